@@ -1,0 +1,1 @@
+"""Numbers: MDPs, planning, sampling, the algorithms and data files."""

@@ -1,0 +1,1 @@
+"""Exact mathematics in sympy: derivations, closed forms, and each bound as one expression."""
