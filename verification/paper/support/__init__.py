@@ -1,0 +1,1 @@
+"""Instances, simulations and certificates that several results share."""
