@@ -24,7 +24,9 @@ def claims() -> dict[str, Claim]:
     found = sorted(_collect(Claim), key=lambda c: (paper_order(c.main_id), c.id != c.main_id))
     by_id = {claim.id: claim for claim in found}
     if len(by_id) < len(found):
-        raise ValueError(f"repeated claim ids: {[claim.id for claim in found if by_id[claim.id] is not claim]}")
+        raise ValueError(
+            f"repeated claim ids: {[claim.id for claim in found if by_id[claim.id] is not claim]}"
+        )
     return by_id
 
 

@@ -87,7 +87,9 @@ class Claim(Description):
     def method(self) -> Method:
         defaults = self.parameters()
         settings = dict(map(_split_setting, self.settings))
-        method = self.build(**{n: _like(defaults[n], n, text) for n, text in settings.items() if n in defaults})
+        method = self.build(
+            **{n: _like(defaults[n], n, text) for n, text in settings.items() if n in defaults}
+        )
         for name, text in settings.items():
             if name not in defaults:
                 if name not in method.pinnable():
@@ -178,4 +180,6 @@ def _like(default: Any, name: str, text: str) -> Any:
         return int(number)
     if isinstance(default, Fraction) and number.is_Rational:
         return Fraction(int(number.p), int(number.q))
-    raise InputError(f"{name} must be {'an integer' if isinstance(default, int) else 'rational'}, not {text!r}")
+    raise InputError(
+        f"{name} must be {'an integer' if isinstance(default, int) else 'rational'}, not {text!r}"
+    )

@@ -8,13 +8,11 @@ from pathlib import Path
 from typing import Literal
 
 from numerics.atomic import write_text
-from numerics.errors import InputError
 from verification.claims import Description, Note
 from verification.evidence import Plot, Witness
 from verification.runs import Effort
+from verification.stored import load_json
 from verification.verdicts import Verdict
-
-LARGEST_FILE = 50_000_000
 
 
 @dataclass(frozen=True)
@@ -87,22 +85,7 @@ class Report:
 
     @staticmethod
     def load(path: Path | str) -> "Report":
-        import json
-
-        from pydantic import TypeAdapter, ValidationError
-
-        try:
-            if Path(path).stat().st_size > LARGEST_FILE:
-                raise InputError(f"{path} is larger than {LARGEST_FILE // 10**6} MB, the limit for a report")
-            return TypeAdapter(Report).validate_python(json.loads(Path(path).read_bytes()))
-        except OSError as error:
-            raise InputError(f"cannot read {path}: {error.strerror}") from error
-        except ValidationError as error:
-            first = error.errors()[0]
-            where = ".".join(map(str, first["loc"])) or "the top level"
-            raise InputError(f"{path} is not a report of format 1: at {where}: {first['msg']}") from error
-        except (json.JSONDecodeError, UnicodeDecodeError, RecursionError) as error:
-            raise InputError(f"{path} is not valid JSON: {error}") from error
+        return load_json(path, Report, "a report of format 1")
 
     def _repr_html_(self) -> str:
         from verification.views.notebook import report_html

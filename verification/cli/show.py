@@ -1,0 +1,53 @@
+"""`vapvi show`."""
+
+import argparse
+
+from verification import catalogue
+from verification.claims import Claim, NoteKind
+from verification.cli.status import Status
+from verification.statement import to_text
+from verification.views.screen import Screen
+from verification.views.terminal import print_description
+
+NOTE_LABELS = {NoteKind.TYPO: "Slips", NoteKind.UNCHECKED: "Unchecked"}
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("id", nargs="?", metavar="ID", help="a claim to describe (default: list them all)")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    screen = Screen()
+    if arguments.id is None:
+        _list(screen)
+    else:
+        _describe(screen, catalogue.lookup(arguments.id))
+    return Status.OK
+
+
+def _list(screen: Screen) -> None:
+    for claim in catalogue.claims().values():
+        if claim.id == claim.main_id:
+            screen.hanging(f"{claim.id}  ", claim.title, 6, "bold")
+        else:
+            screen.hanging(f"  {claim.id}  ", f"[{claim.role}] {claim.title}", 6)
+    screen.blank()
+    screen.paragraph("`vapvi show ID` gives a claim's statement, parts, parameters and nearby slips.")
+
+
+def _describe(screen: Screen, claim: Claim) -> None:
+    method = claim.method()
+    screen.hanging(f"{claim.id}  ", f"[{claim.role}] {claim.title}", 2, "bold")
+    print_description(screen, claim)
+    screen.field("Method", method.name)
+    screen.field("Tested", *map(to_text, method.formulas()))
+    screen.field("Given", *map(to_text, method.conditions()))
+    screen.field("--edit", *(f"{name} = {to_text(part)}" for name, part in method.parts().items()))
+    screen.field("Names", ", ".join(sorted(method.names())))
+    defaults = (f"{name} = {getattr(value, 'value', value)}" for name, value in claim.parameters().items())
+    screen.field("--set", *defaults, *(f"{name} (now {span})" for name, span in method.pinnable().items()))
+    screen.field("Below", *(f"{c.id}: {c.title}" for c in catalogue.select([claim.id]) if c is not claim))
+    for kind, label in NOTE_LABELS.items():
+        notes = (note for note in catalogue.notes() if note.about == claim.id and note.kind is kind)
+        screen.field(label, *(f"{note.place}: {note.text}" for note in notes))
+    screen.field("Source", "{}:{}".format(*catalogue.source(claim)))

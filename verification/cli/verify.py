@@ -1,0 +1,111 @@
+"""`vapvi verify`."""
+
+import argparse
+from collections.abc import Mapping
+from dataclasses import replace
+
+from numerics.atomic import write_text
+from numerics.errors import InputError
+from verification import catalogue, record
+from verification.claims import Claim
+from verification.cli import options
+from verification.cli.status import Status
+from verification.consequences import Consequences
+from verification.executors import available_cores, open_executor
+from verification.referee import referee
+from verification.report import Report
+from verification.runs import Effort, Run
+from verification.verdicts import Verdict
+from verification.views.findings import print_findings, print_outcome
+from verification.views.junit import junit
+from verification.views.phrases import plural
+from verification.views.screen import Screen, progress_bar
+
+MOST_IN_FULL = 3
+MOST_DEFAULT_JOBS = 8
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("ids", nargs="*", metavar="ID", help="claims to run, with all that hangs below them (default: all)")
+    add("--effort", choices=[e.value for e in Effort], default="normal", help="size of each experiment")
+    options.add_seed(parser)
+    options.add_workers(parser)
+    add("--set", action="append", default=[], metavar="NAME=VALUE", help="change a parameter of one claim")
+    add("--edit", action="append", default=[], metavar="PART=EXPR", help='rewrite a part: "bound=bound/2"')
+    add("--json", type=options.output_file, metavar="FILE", help="write the report as JSON")
+    add("--junit", type=options.output_file, metavar="FILE", help="write the report as JUnit XML")
+    add("--update", action="store_true", help="write the verdicts to the record")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    claims = _selection(arguments)
+    changed = any(claim.changed for claim in claims)
+    settings = Run(arguments.seed, Effort(arguments.effort))
+    small = len(claims) == 1 and settings.effort is not Effort.THOROUGH
+    jobs = arguments.jobs or (1 if small else min(available_cores(), MOST_DEFAULT_JOBS))
+    screen = Screen()
+    screen.paragraph(
+        f"Refereeing {plural(len(claims), 'claim')} at {settings.effort} effort, seed {settings.seed}."
+    )
+    with open_executor(jobs, arguments.scheduler) as executor, progress_bar(len(claims), "Judged") as advance:
+        report = referee(claims, settings, executor, advance)
+    ids = {claim.id for claim in claims}
+    report = replace(
+        report, notes=tuple(note for note in catalogue.notes() if note.about in ids and not changed)
+    )
+
+    if arguments.json:
+        report.save(arguments.json)
+    if changed:
+        surprises = {r.id: f"is {r.verdict}" for r in report.claims if not r.verdict.holds}
+    else:
+        surprises = {} if arguments.update else record.differences(report.claims, catalogue.claims())
+    if arguments.junit:
+        write_text(arguments.junit, junit(report, surprises))
+
+    consequences = Consequences(report.claims, catalogue.claims().values())
+    in_full = arguments.ids if len(arguments.ids) <= MOST_IN_FULL else ()
+    print_findings(screen, report, consequences, in_full)
+    if not in_full:
+        screen.heading("In short")
+        print_outcome(screen, report, consequences)
+    screen.blank()
+    status = _status(report, surprises)
+    if report.unfinished:
+        screen.paragraph(f"Interrupted, with {plural(len(report.unfinished), 'claim')} not judged.", "bold")
+    elif arguments.update and status is Status.OK:
+        record.update(report.claims, catalogue.claims())
+        screen.paragraph("The record is updated.")
+    elif arguments.update:
+        screen.paragraph("The record is unchanged, because a claim ended in an error.", "bold")
+    elif not changed:
+        _print_comparison(screen, report, surprises)
+    return status
+
+
+def _selection(arguments: argparse.Namespace) -> list[Claim]:
+    if not (arguments.set or arguments.edit):
+        return catalogue.select(arguments.ids)
+    if arguments.update:
+        raise InputError("--update cannot go with --set or --edit: the record holds the paper's own claims")
+    if len(arguments.ids) != 1:
+        raise InputError("--set and --edit need exactly one claim id")
+    return [catalogue.lookup(arguments.ids[0]).changing(arguments.set, arguments.edit)]
+
+
+def _status(report: Report, surprises: Mapping[str, str]) -> Status:
+    if report.unfinished:
+        return Status.INTERRUPTED
+    if any(result.verdict is Verdict.ERROR for result in report.claims):
+        return Status.ERROR
+    return Status.UNEXPECTED if surprises else Status.OK
+
+
+def _print_comparison(screen: Screen, report: Report, surprises: Mapping[str, str]) -> None:
+    if not surprises:
+        screen.paragraph(f"Every verdict matches the record ({report.seconds:.0f} s).", "green")
+        return
+    screen.paragraph(f"{plural(len(surprises), 'difference')} from the record:", "bold red")
+    for id, text in surprises.items():
+        screen.hanging("  ", f"{id} {text}", 4)

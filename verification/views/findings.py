@@ -1,0 +1,110 @@
+"""A whole report in the terminal, with what matters most first."""
+
+from collections.abc import Collection
+from itertools import groupby
+
+from verification.claims import NoteKind
+from verification.consequences import Consequences, Erratum, Fault
+from verification.report import Report, Result
+from verification.verdicts import Verdict
+from verification.views import phrases
+from verification.views.screen import Screen
+from verification.views.terminal import print_headline, print_lines, print_result
+
+
+def print_findings(
+    screen: Screen, report: Report, consequences: Consequences, in_full: Collection[str]
+) -> None:
+    """The results `in_full`, then the other failures by consequence, then the claims that hold."""
+    errata = consequences.errata()
+    rest = [result for result in report.claims if result.id not in in_full]
+    if not in_full:
+        print_outcome(screen, report, consequences)
+    for result in (result for result in report.claims if result.id in in_full):
+        screen.blank()
+        print_result(result, screen)
+        for erratum in (e for e in errata if e.result is result and not result.changes):
+            _print_consequences(screen, erratum)
+    if undecided := [result for result in rest if not (result.verdict.holds or result.verdict.fails)]:
+        screen.heading("Not decided")
+        for result in undecided:
+            print_headline(screen, result)
+            screen.field("Reason", result.detail)
+    others = (erratum for erratum in errata if erratum.result.id not in in_full)
+    for fault, group in groupby(others, key=lambda erratum: erratum.fault):
+        if fault is not Fault.SLIP:
+            screen.heading(fault)
+            _print_errata(screen, list(group))
+    if holding := [result for result in rest if result.verdict.holds]:
+        screen.heading("Claims that hold")
+        screen.paragraph(
+            "Proved is exact over the scope shown. Supported is a search or an experiment that found "
+            "nothing; it would notice a bound tightened by the factor shown."
+        )
+        screen.blank()
+        print_lines(holding, screen, lambda result: _standing(result, consequences))
+    _print_slips(screen, report, [e.result.id for e in errata if e.fault is Fault.SLIP])
+
+
+def print_outcome(screen: Screen, report: Report, consequences: Consequences) -> None:
+    """The gist, in a few lines."""
+    mains = [result for result in report.claims if result.id == result.main_id]
+    below = [result for result in report.claims if result.id != result.main_id]
+    screen.blank()
+    if mains:
+        screen.paragraph(f"{phrases.plural(len(mains), 'main result')}: {phrases.tally(mains)}.", "bold")
+    errata = consequences.errata()
+    for fault, label in (
+        (Fault.FALSE_RESULT, "False as stated"),
+        (Fault.MISQUOTATION, "False, but true as used"),
+    ):
+        if ids := [erratum.result.id for erratum in errata if erratum.fault is fault]:
+            screen.hanging(f"{label}: ", f"{', '.join(ids)}.", 2)
+    if below:
+        screen.paragraph(f"Steps, remarks, repairs and cross-checks: {phrases.tally(below)}.")
+
+
+def _print_errata(screen: Screen, errata: list[Erratum]) -> None:
+    for index, erratum in enumerate(errata):
+        result = erratum.result
+        if erratum.fault is Fault.READING:
+            print_headline(screen, result)
+            continue
+        if index:
+            screen.blank()
+        print_headline(screen, result)
+        screen.field("Witness", result.witness and result.witness.summary)
+        if erratum.fault is not Fault.GAP:
+            screen.field("Comment", result.comment)
+        _print_consequences(screen, erratum)
+
+
+def _print_consequences(screen: Screen, erratum: Erratum) -> None:
+    if erratum.fault in (Fault.FALSE_RESULT, Fault.MISQUOTATION, Fault.GAP):
+        screen.field("Affects", ", ".join(erratum.dependents) or "No other main result rests on it.")
+    repairs = [
+        f"{repair.title} ({repair.id}, {repair.verdict if isinstance(repair, Result) else 'not run here'})"
+        for repair in erratum.repairs
+    ]
+    screen.field("Repair", *repairs)
+
+
+def _standing(result: Result, consequences: Consequences) -> str:
+    if result.verdict is Verdict.PROVED:
+        strength = (
+            f"for {result.scope}" if result.scope.startswith(("all ", "any ", "every ")) else result.scope
+        )
+    elif result.factor is not None:
+        strength = f"factor {result.factor:.3g}"
+    else:
+        strength = f"refutes {sum(m.refuted for m in result.mutants)} of {len(result.mutants)} mutants"
+    gaps = phrases.gaps_phrase(result.id, consequences) if result.id == result.main_id else None
+    return f"{strength}; {gaps}" if gaps else strength
+
+
+def _print_slips(screen: Screen, report: Report, computed: list[str]) -> None:
+    if slips := len(computed) + sum(note.kind is NoteKind.TYPO for note in report.notes):
+        screen.blank()
+        screen.paragraph(
+            f"{phrases.plural(slips, 'cosmetic slip')}, not counted as errors: see `vapvi show`."
+        )

@@ -1,0 +1,58 @@
+"""Wording that several views share."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from verification.consequences import Consequences
+from verification.report import Result
+from verification.verdicts import Verdict
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" + ("" if count == 1 else "s")
+
+
+def tally(results: Iterable[Result]) -> str:
+    """Such as "3 proved, 1 refuted"."""
+    counts = Counter(result.verdict for result in results)
+    return ", ".join(f"{counts[verdict]} {verdict}" for verdict in Verdict if counts[verdict])
+
+
+def verdict_phrase(result: Result) -> str:
+    return f"{result.verdict} (statistical)" if result.statistical else str(result.verdict)
+
+
+def number(value: float | str) -> str:
+    return value if isinstance(value, str) else f"{value:.4g}"
+
+
+def episodes_phrase(result: Result) -> str | None:
+    if result.episodes is None:
+        return None
+    digits = result.episodes
+    size = f"{int(digits):,}" if len(digits) <= 9 else f"{digits[0]}.{digits[1:3]}e{len(digits) - 1}"
+    return f"up to K = {size} episodes" + (", inside the hypotheses" if result.hypotheses_met else "")
+
+
+def power_phrase(result: Result) -> str | None:
+    sentences = []
+    if result.factor is not None:
+        sentences.append(f"The check fails once the bound is tightened by a factor of {result.factor:.3g}.")
+    if result.mutants:
+        refuted = sum(mutant.refuted for mutant in result.mutants)
+        sentences.append(f"It refutes {refuted} of {plural(len(result.mutants), 'mutant')}.")
+    return " ".join(sentences) or None
+
+
+def gaps_phrase(id: str, consequences: Consequences) -> str | None:
+    """Such as "proof has 2 gaps, repaired"."""
+    gaps = consequences.gaps(id)
+    if not gaps:
+        return None
+    unrepaired = sum(not consequences.repaired(gap) for gap in gaps)
+    state = f"{unrepaired} with no checked repair" if unrepaired else "repaired"
+    return f"proof has {plural(len(gaps), 'gap')}, {state}"
+
+
+def rerun_command(result: Result) -> str:
+    return " ".join(["vapvi verify", result.id, *result.changes])
