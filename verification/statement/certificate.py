@@ -1,0 +1,155 @@
+"""A counterexample as text that anyone can check again."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+import numpy as np
+import sympy
+from flint import arb, fmpq
+
+from verification.statement import nodes
+from verification.statement.arithmetic import Values
+from verification.statement.errors import StatementError, Undecided, Undefined
+from verification.statement.evaluation import Decider
+from verification.statement.nodes import Tree
+from verification.statement.parser import parse
+from verification.statement.ranks import rank
+from verification.statement.text import literal
+
+_SHORT = 60
+
+
+class Outcome(StrEnum):
+    VIOLATED = "violated"
+    """Every hypothesis holds and the claim does not."""
+    SATISFIED = "satisfied"
+    INADMISSIBLE = "inadmissible"
+    """A hypothesis is false or undefined."""
+    UNDEFINED = "undefined"
+    """Every hypothesis holds, and the claim or a definition has no value."""
+    UNDECIDED = "undecided"
+
+
+@dataclass(frozen=True)
+class Trees:
+    """A certificate, parsed."""
+
+    values: dict[str, Tree]
+    definitions: dict[str, Tree]
+    given: tuple[Tree, ...]
+    claim: Tree
+
+    def decider(self) -> Decider:
+        return Decider(self.values, self.definitions)
+
+
+@dataclass(frozen=True)
+class Certificate:
+    """Literal `values`, then `definitions` that may each use the names before it, hypotheses, and a claim."""
+
+    values: Mapping[str, str]
+    definitions: Mapping[str, str] = field(default_factory=dict)
+    given: tuple[str, ...] = ()
+    claim: str = "True"
+
+    def trees(self) -> Trees:
+        values = {name: parse(text) for name, text in self.values.items()}
+        names = {name: sympy.Symbol(name) for name in values}
+        ranks = {name: rank(tree, {}) for name, tree in values.items()}
+        definitions = {}
+        for name, text in self.definitions.items():
+            if name in names:
+                raise StatementError(f"{name} has both a value and a definition")
+            definitions[name] = parse(text, names, ranks)
+            names[name], ranks[name] = sympy.Symbol(name), rank(definitions[name], ranks)
+        conditions = [parse(text, names, ranks) for text in (*self.given, self.claim)]
+        for text, tree in zip((*self.given, self.claim), conditions, strict=True):
+            if not nodes.is_condition(tree) and not (tree.is_Symbol and tree.name in definitions):
+                raise StatementError(f"{text[:_SHORT]!r} is not a condition")
+        return Trees(values, definitions, tuple(conditions[:-1]), conditions[-1])
+
+    def check(self) -> Outcome:
+        trees = self.trees()
+        decider = trees.decider()
+        outcome = outcome_at(decider, trees.given, trees.claim)
+        if outcome is not Outcome.VIOLATED:
+            return outcome
+        # A script computes every definition, so a witness needs them all to exist.
+        for name in trees.definitions:
+            try:
+                decider.value(sympy.Symbol(name), bits=-(10**9))
+            except Undefined:
+                return Outcome.UNDEFINED
+            except Undecided:
+                return Outcome.UNDECIDED
+        return outcome
+
+    def sides(self) -> tuple[str, str]:
+        """Both sides of the comparison that fails; for psd(M), the least eigenvalue of M and 0."""
+        trees = self.trees()
+        decider = trees.decider()
+        claim = failing_part(decider, trees.claim)
+        if nodes.is_call(claim, "psd", "pd"):
+            matrix = claim.operands[0]
+            doubled = nodes.call("eigmin", nodes.Plus(matrix, nodes.call("transpose", matrix)))
+            claim = nodes.compare(">=", nodes.over(doubled, 2), sympy.S.Zero)
+        if not claim.is_Relational:
+            return _shown(decider, claim, 6), "1"
+        for digits in (6, 12, 24, 48, 96):
+            left, right = (_shown(decider, side, digits) for side in claim.args)
+            if left != right:
+                return left, right
+        return _shown(decider, claim.lhs, 6), _shown(decider, claim.rhs, 6)
+
+
+def outcome_at(decider: Decider, given: tuple[Tree, ...], claim: Tree) -> Outcome:
+    is_open = False
+    for hypothesis in given:
+        try:
+            met = decider.decide(hypothesis)
+        except Undefined:
+            return Outcome.INADMISSIBLE
+        if met is False:
+            return Outcome.INADMISSIBLE
+        is_open |= met is None
+    try:
+        holds = None if is_open else decider.decide(claim)
+    except Undefined:
+        return Outcome.UNDEFINED
+    return {None: Outcome.UNDECIDED, True: Outcome.SATISFIED, False: Outcome.VIOLATED}[holds]
+
+
+def failing_part(decider: Decider, claim: Tree) -> Tree:
+    """The first part of a conjunction that is not certainly true."""
+    if not nodes.is_call(claim, "and"):
+        return claim
+    for part in claim.operands:
+        try:
+            if decider.decide(part):
+                continue
+        except Undefined:
+            pass
+        return failing_part(decider, part)
+    return claim.operands[0]
+
+
+def _shown(decider: Decider, expression: Tree, digits: int) -> str:
+    try:
+        return _short(decider.value(expression, bits=4 * digits), digits)
+    except Undefined:
+        return "undefined"
+    except Undecided:
+        return "undecided"
+
+
+def _short(value: Values | fmpq | arb, digits: int) -> str:
+    if isinstance(value, np.ndarray):
+        if value.ndim == 0:
+            return _short(value[()], digits)
+        return f"[{', '.join(_short(item, digits) for item in value)}]"
+    if isinstance(value, fmpq) and value.height_bits() < 4000 and len(text := literal(value)) <= digits + 6:
+        return text
+    if isinstance(value, fmpq):
+        return str(sympy.Rational(int(value.p), int(value.q)).evalf(digits))
+    return "0" if value.contains(0) else value.str(digits, radius=False)

@@ -1,0 +1,260 @@
+"""The meaning of a tree, given once for every number system."""
+
+import contextlib
+import math
+from collections.abc import Mapping
+from functools import reduce
+
+import numpy as np
+import sympy
+from numpy.typing import NDArray
+
+from verification.statement import arrays, nodes
+from verification.statement.arithmetic import Arithmetic, Truth, Values
+from verification.statement.errors import StatementError, TooLarge, Undecided, Undefined
+from verification.statement.nodes import Tree
+from verification.statement.text import to_text
+from verification.statement.vocabulary import ELEMENTWISE, REDUCTIONS
+
+Scope = Mapping[str, Values]
+
+_OPERATIONS = {nodes.Plus: "add", nodes.Times: "multiply", nodes.Least: "min", nodes.Greatest: "max"}
+_FUNCTIONS = {nodes.Power: "power", nodes.Log: "ln", nodes.Exp: "exp"}
+_STEP_COST = 100
+"""The work charged for a node, beside its entries."""
+
+
+class Uneven(Exception):
+    """A size or a slice differs between the cases of a batch, which must then be taken one at a time."""
+
+
+class Interpreter:
+    """Evaluates trees in the language's own nodes, and counts the work done."""
+
+    def __init__(self, arithmetic: Arithmetic) -> None:
+        self.numbers = arithmetic
+        self.work = 0
+
+    def charge(self, entries: int) -> None:
+        self.work += entries
+        if self.work > self.numbers.max_work:
+            raise TooLarge("the evaluation is past the limit on work")
+
+    def value(self, node: Tree, scope: Scope) -> Values:
+        """A number or an array. A condition counts as 1 where it is true, and 0 elsewhere."""
+        if node.is_Symbol:
+            if node.name not in scope:
+                raise StatementError(f"no value is given for {node.name}")
+            return scope[node.name]
+        if isinstance(node, sympy.Number | sympy.NumberSymbol | sympy.CRootOf):
+            return self.numbers.constant(node)
+        try:
+            result = self._compound(node, scope)
+        except arrays.Misshapen as error:
+            raise StatementError(f"{error}, in {to_text(node)[:200]}") from None
+        self.charge(result.size + _STEP_COST)
+        return result
+
+    def _compound(self, node: Tree, scope: Scope) -> Values:
+        kind = type(node)
+        if kind in _OPERATIONS:
+            parts = [self.value(part, scope) for part in node.args]
+            return reduce(lambda left, right: self.apply(_OPERATIONS[kind], left, right), parts)
+        if kind in _FUNCTIONS:
+            return self.apply(_FUNCTIONS[kind], *(self.value(part, scope) for part in node.args))
+        if kind is nodes.Index:
+            return self._index(node, scope)
+        if kind is nodes.Array:
+            return self._stack([self.value(part, scope) for part in node.args])
+        if kind is nodes.Each:
+            return self._each(node.args[0], node.args[1:], scope, as_truth=False)
+        if nodes.is_condition(node):
+            return self.numbers.from_integers(self.numbers.decided(self.truth(node, scope)).astype(np.int64))
+        if kind is nodes.Call:
+            return self._call(node.name, node.operands, scope)
+        raise StatementError(f"{to_text(node)} is not a number")
+
+    def apply(self, name: str, *operands: Values) -> Values:
+        if any(operand.ndim > 1 for operand in operands):
+            self._afford(math.prod(arrays.common_shape(*operands)))
+        return self.numbers.apply(name, *operands)
+
+    def _afford(self, entries: int) -> None:
+        """Refuse before an array is made, not after."""
+        if self.work + entries > self.numbers.max_work:
+            self.charge(entries)
+
+    def integer(self, node: Tree, scope: Scope) -> int:
+        """A size or a bound, which the whole batch must share."""
+        values = self.value(node, scope)
+        if values.ndim > 1:
+            raise StatementError(f"{to_text(node)} is an array where a whole number is needed")
+        integers = self.numbers.to_integers(values)
+        if (integers != integers[0]).any():
+            raise Uneven
+        return int(integers[0])
+
+    def _call(self, name: str, operands: tuple[Tree, ...], scope: Scope) -> Values:
+        if name == "if":
+            return self._choice(operands, scope, as_truth=False)
+        if name == "where":
+            condition = self.numbers.decided(self.truth(operands[0], scope))
+            branches = [self.value(part, scope) for part in operands[1:]]
+            self._afford(math.prod(arrays.common_shape(condition, *branches)))
+            return np.where(condition, *branches)
+        if name in ("range", "eye", "ones", "zeros"):
+            sizes = [self.integer(part, scope) for part in operands]
+            self._afford(arrays.entries_built(name, sizes))
+            return self.numbers.from_integers(arrays.built(name, sizes)[..., None])
+        first = self.value(operands[0], scope)
+        if name in REDUCTIONS:
+            axis = 0 if isinstance(operands[0], nodes.Each) else None
+            axis = self.integer(operands[1], scope) if operands[1:] else axis
+            return arrays.reduced(self.numbers, name, first, axis)
+        if name == "norm":
+            order = operands[1] if operands[1:] else nodes.ABSENT
+            if order not in (nodes.ABSENT, nodes.FROBENIUS, sympy.oo, 1, 2):
+                order = self.value(order, scope)
+            axis = self.integer(operands[2], scope) if operands[2:] else None
+            return arrays.norm(self.numbers, first, order, axis)
+        if name == "matrix_power":
+            return arrays.matrix_power(self.numbers, first, self.integer(operands[1], scope))
+        values = [first, *(self.value(part, scope) for part in operands[1:])]
+        if name in ELEMENTWISE:
+            return self.apply(name, *values)
+        self.charge(arrays.cost(name, *values))
+        return arrays.function(self.numbers, name, *values)
+
+    def _stack(self, items: list[Values]) -> Values:
+        if not items:
+            return self.numbers.from_integers(np.zeros((0, 1), dtype=np.int64))
+        return np.stack(arrays.side_by_side(items))
+
+    def _index(self, node: Tree, scope: Scope) -> Values:
+        subscripts: list[slice | NDArray[np.int64] | None] = []
+        for part in node.args[1:]:
+            if isinstance(part, nodes.Slice):
+                ends = (None if end == nodes.ABSENT else self.integer(end, scope) for end in part.args)
+                subscripts.append(slice(*ends))
+            elif part == nodes.NEW_AXIS:
+                subscripts.append(None)
+            else:
+                subscripts.append(self.numbers.to_integers(self.value(part, scope)))
+        return arrays.subscripted(self.value(node.args[0], scope), subscripts)
+
+    def _choice(self, operands: tuple[Tree, ...], scope: Scope, as_truth: bool) -> Values:
+        """`a if c else b`, which evaluates each branch only in the cases that take it."""
+        evaluate = self.holds if as_truth else self.value
+        taken = self.numbers.decided(self.holds(operands[0], scope))
+        if taken.all() or not taken.any():
+            return evaluate(operands[1 if taken[0] else 2], scope)
+        parts = [
+            evaluate(branch, {name: v if v.shape[-1] == 1 else v[..., cases] for name, v in scope.items()})
+            for branch, cases in zip(operands[1:], (taken, ~taken), strict=True)
+        ]
+        if parts[0].shape[:-1] != parts[1].shape[:-1]:
+            raise Uneven
+        result = np.empty((*parts[0].shape[:-1], taken.size), dtype=parts[0].dtype)
+        result[..., taken], result[..., ~taken] = parts
+        return result
+
+    def _each(self, body: Tree, clauses: tuple[Tree, ...], scope: Scope, as_truth: bool) -> Values:
+        symbol, source, condition = clauses[0].args
+        items = arrays.with_rank(self.value(source, scope), "'for … in'", 1, 2, 3, 4)
+        evaluate = self.truth if as_truth else self.value
+        if len(clauses) == 1 and condition == nodes.ABSENT and len(items) > 1:
+            with contextlib.suppress(Uneven):
+                return self._at_once(body, symbol.name, items, scope, as_truth)
+        results: list[Values] = []
+        for item in items:
+            self.charge(_STEP_COST)
+            inner = {**scope, symbol.name: item}
+            if condition != nodes.ABSENT:
+                kept = self.numbers.decided(self.holds(condition, inner))
+                if kept.any() and not kept.all():
+                    raise Uneven
+                if not kept[0]:
+                    continue
+            results.extend(
+                self._each(body, clauses[1:], inner, as_truth) if clauses[1:] else [evaluate(body, inner)]
+            )
+        return np.ones((0, 1)) if as_truth and not results else self._stack(results)
+
+    def _at_once(self, body: Tree, index: str, items: Values, scope: Scope, as_truth: bool) -> Values:
+        """A comprehension as one batch, in which every case is repeated for each value of the index."""
+        if index in nodes.sizing_names(body):
+            raise Uneven
+        used = {name: scope[name] for name in nodes.names_in(body) if name in scope and name != index}
+        count, batch = len(items), max(values.shape[-1] for values in (items, *used.values()))
+        copied = sum(values.size for values in used.values() if values.shape[-1] > 1) * count
+        if copied > 2000 * count and copied > 200_000:
+            raise Uneven
+        self._afford(count * batch)
+        inner = {name: v if v.shape[-1] == 1 else np.tile(v, count) for name, v in used.items()}
+        spread = np.moveaxis(np.broadcast_to(items, (*items.shape[:-1], batch)), 0, -2)
+        inner[index] = spread.reshape(*spread.shape[:-2], count * batch)
+        result = (self.truth if as_truth else self.value)(body, inner)
+        result = np.broadcast_to(result, (*result.shape[:-1], count * batch))
+        return np.moveaxis(result.reshape(*result.shape[:-1], count, batch), -2, 0)
+
+    def holds(self, node: Tree, scope: Scope) -> Truth:
+        """One truth for each case: a relation between arrays holds if it does in every entry."""
+        truth = arrays.flattened(self.truth(node, scope))
+        if node.is_Relational and node.rel_op == "!=":
+            return np.asarray(truth.max(axis=0, initial=-np.inf))
+        return np.asarray(truth.min(axis=0, initial=np.inf))
+
+    def truth(self, node: Tree, scope: Scope) -> Truth:
+        """Entry by entry. A number counts as true unless it is 0."""
+        try:
+            return self._truth(node, scope)
+        except arrays.Misshapen as error:
+            raise StatementError(f"{error}, in {to_text(node)[:200]}") from None
+
+    def _truth(self, node: Tree, scope: Scope) -> Truth:
+        if node in (sympy.true, sympy.false):
+            return np.array([1.0 if node else -1.0])
+        if node.is_Relational:
+            left, right = self.value(node.lhs, scope), self.value(node.rhs, scope)
+            self._afford(math.prod(arrays.common_shape(left, right)))
+            if node.rel_op == "!=":
+                return -self.numbers.compare("==", left, right)
+            if node.rel_op in (">", ">="):
+                return self.numbers.compare(nodes.MIRRORED[node.rel_op], right, left)
+            return self.numbers.compare(node.rel_op, left, right)
+        if isinstance(node, nodes.Each):
+            return self._each(node.args[0], node.args[1:], scope, as_truth=True)
+        if not nodes.is_condition(node):
+            return -self.numbers.compare("==", self.value(node, scope), self.numbers.constant(sympy.S.Zero))
+        name, operands = node.name, node.operands
+        if name == "if":
+            return self._choice(operands, scope, as_truth=True)
+        if name == "not":
+            return -self.holds(operands[0], scope)
+        if name in ("and", "or"):
+            return self._connective(1 if name == "and" else -1, operands, scope)
+        if name in ("all", "any"):
+            sign = 1 if name == "all" else -1
+            return np.asarray(
+                sign * (sign * arrays.flattened(self.truth(operands[0], scope))).min(0, initial=np.inf)
+            )
+        operand = self.value(operands[0], scope)
+        self.charge(arrays.cost(name, operand))
+        return arrays.predicate(self.numbers, name, operand)
+
+    def _connective(self, sign: int, operands: tuple[Tree, ...], scope: Scope) -> Truth:
+        """`and` (sign 1) or `or` (sign -1). An operand need be defined only where the earlier ones leave it open."""
+        result = sign * self.holds(operands[0], scope)
+        for operand in operands[1:]:
+            try:
+                truth = sign * self.holds(operand, scope)
+            except (Undefined, Undecided) as error:
+                if (result < 0).all():
+                    break
+                if isinstance(error, Undefined) and (result < 0).any():
+                    raise Uneven from None
+                if isinstance(error, Undefined) and (result == 0).any():
+                    raise Undecided("an earlier condition cannot be told") from None
+                raise
+            result = np.where((result < 0) & np.isnan(truth), result, np.minimum(result, truth))
+        return sign * result

@@ -1,0 +1,257 @@
+"""The nodes of a parsed statement.
+
+sympy rewrites an expression whenever it is rebuilt or unpickled: x/x becomes 1, and 1 <= 2 becomes True.
+That would change where a statement is defined, so each node here is a subclass of the ordinary one that
+keeps its arguments as they were written.
+"""
+
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
+from typing import Any
+
+import sympy
+from sympy.core.symbol import Str
+
+Tree = Any
+"""A sympy.Basic. sympy has no type annotations."""
+
+
+class _Inert:
+    """Keeps the arguments of a sympy node untouched."""
+
+    __slots__ = ()
+
+    def __new__(cls, *args: Tree, **_options: object) -> Tree:
+        return sympy.Basic.__new__(cls, *(sympy.sympify(arg, strict=True) for arg in args))
+
+    def doit(self, **_hints: object) -> Tree:
+        from verification.statement.conversion import ordinary  # It is built on this module.
+
+        return ordinary(self)
+
+
+class Plus(_Inert, sympy.Add):
+    """a + b + ...; a - b is Plus(a, Times(-1, b))."""
+
+    is_commutative = True
+
+
+class Times(_Inert, sympy.Mul):
+    """a * b * ..., entry by entry; a / b is Times(a, Power(b, -1))."""
+
+    is_commutative = True
+
+
+class Power(_Inert, sympy.Pow):
+    """a ** b, entry by entry; sqrt(a) is Power(a, 1/2)."""
+
+    is_commutative = True
+
+
+class Log(_Inert, sympy.log):
+    """The natural logarithm."""
+
+
+class Exp(_Inert, sympy.exp):
+    """The exponential."""
+
+
+class Least(_Inert, sympy.Min):
+    """min(a, b, ...), entry by entry."""
+
+    _argset = property(lambda self: frozenset(self.args))
+
+
+class Greatest(_Inert, sympy.Max):
+    """max(a, b, ...), entry by entry."""
+
+    _argset = property(lambda self: frozenset(self.args))
+
+
+class _Comparison(_Inert):
+    """sympy looks these up by exact class, which would give a subclass the wrong answer."""
+
+    __slots__ = ()
+    args: tuple[Tree, Tree]
+    rel_op: str
+
+    @property
+    def reversed(self) -> Tree:
+        return compare(MIRRORED[self.rel_op], self.args[1], self.args[0])
+
+    @property
+    def negated(self) -> Tree:
+        return compare(NEGATED[self.rel_op], *self.args)
+
+
+class AtMost(_Comparison, sympy.LessThan):
+    """a <= b."""
+
+
+class Below(_Comparison, sympy.StrictLessThan):
+    """a < b."""
+
+
+class AtLeast(_Comparison, sympy.GreaterThan):
+    """a >= b."""
+
+
+class Above(_Comparison, sympy.StrictGreaterThan):
+    """a > b."""
+
+
+class Equal(_Comparison, sympy.Equality):
+    """a == b."""
+
+
+class Unequal(_Comparison, sympy.Unequality):
+    """a != b."""
+
+
+COMPARISONS = {"<=": AtMost, "<": Below, ">=": AtLeast, ">": Above, "==": Equal, "!=": Unequal}
+MIRRORED = {"<=": ">=", "<": ">", ">=": "<=", ">": "<", "==": "==", "!=": "!="}
+NEGATED = {"<=": ">", "<": ">=", ">=": "<", ">": "<=", "==": "!=", "!=": "=="}
+
+
+class _Node(_Inert, sympy.Expr):
+    """A node that sympy has no counterpart for."""
+
+    is_commutative = True
+    is_number = False
+
+
+class Call(_Node):
+    """A function of `vocabulary.ARITY`, or one of the operators and, or, not, if, matmul and transpose.
+
+    `a if c else b` is call("if", c, a, b).
+    """
+
+    @property
+    def name(self) -> str:
+        return str(self.args[0].name)
+
+    @property
+    def operands(self) -> tuple[Tree, ...]:
+        return tuple(self.args[1:])
+
+
+class Array(_Node):
+    """[a, b, ...]: the arguments stacked along a new first axis."""
+
+
+class Index(_Node):
+    """base[i, j, ...], from 0. Each subscript is an expression, a Slice or NEW_AXIS."""
+
+
+class Slice(_Node):
+    """start:stop:step, with ABSENT for a part left out."""
+
+
+class Clause(_Node):
+    """`for symbol in source if condition`, with ABSENT for no condition."""
+
+
+class Each(_Node):
+    """[body for ... for ...]: the body, then its clauses. Several clauses give one flat axis."""
+
+    @property
+    def free_symbols(self) -> set[Tree]:
+        free = set(self.args[0].free_symbols)
+        for symbol, source, condition in (clause.args for clause in self.args[:0:-1]):
+            free = (free | condition.free_symbols) - {symbol} | source.free_symbols
+        return free
+
+
+ABSENT = Str("absent")
+NEW_AXIS = Str("None")
+FROBENIUS = Str("fro")
+PREDICATES = frozenset(
+    {"and", "or", "not", "all", "any", "psd", "pd", "symmetric", "integer", "stochastic", "simplex"}
+)
+
+
+def call(name: str, *operands: Tree) -> Tree:
+    return Call(Str(name), *operands)
+
+
+def compare(operator: str, left: Tree, right: Tree) -> Tree:
+    """The relation `left operator right`, which never collapses to True or False."""
+    return COMPARISONS[operator](left, right)
+
+
+def negative(term: Tree) -> Tree:
+    if term.is_Number:
+        return -term
+    if isinstance(term, Times):
+        first, *rest = term.args
+        return Times(-first, *rest) if first.is_Rational and first > 1 else Times(-1, *term.args)
+    return Times(-1, term)
+
+
+def minus(left: Tree, right: Tree) -> Tree:
+    return Plus(left, negative(right))
+
+
+def over(numerator: Tree, denominator: Tree) -> Tree:
+    return Times(numerator, Power(denominator, -1))
+
+
+def is_call(node: Tree, *names: str) -> bool:
+    return isinstance(node, Call) and node.name in names
+
+
+def is_condition(node: Tree) -> bool:
+    """Whether a node is true or false, as opposed to a number or an array of numbers."""
+    if is_call(node, "if"):
+        return all(map(is_condition, node.operands[1:]))
+    return bool(node.is_Relational or node in (sympy.true, sympy.false) or is_call(node, *PREDICATES))
+
+
+def walk(node: Tree) -> Iterator[Tree]:
+    """Every node of a tree, parents first."""
+    pending = [node]
+    while pending:
+        node = pending.pop()
+        yield node
+        pending.extend(reversed(node.args))
+
+
+@lru_cache(maxsize=4096)
+def names_in(node: Tree) -> frozenset[str]:
+    """The names of the free symbols."""
+    return frozenset(symbol.name for symbol in node.free_symbols)
+
+
+@lru_cache(maxsize=4096)
+def sizing_names(node: Tree) -> frozenset[str]:
+    """The free names on which the shape of some array, or the length of some range, depends."""
+    names: set[str] = set()
+    for part in walk(node):
+        if isinstance(part, Slice) or is_call(part, "range", "eye", "ones", "zeros"):
+            names |= names_in(part)
+        elif is_call(part, "matrix_power"):
+            names |= names_in(part.operands[1])
+        elif isinstance(part, Clause):
+            names |= names_in(part.args[2])
+    return names_in(node) & names
+
+
+def conjuncts(condition: Tree) -> list[Tree]:
+    """The parts of `a and b and ...`."""
+    if is_call(condition, "and"):
+        return [part for operand in condition.operands for part in conjuncts(operand)]
+    return [condition]
+
+
+def substituted(node: Tree, meanings: Mapping[str, Tree]) -> Tree:
+    """The tree with its free names replaced."""
+    if node.is_Symbol:
+        return meanings.get(node.name, node)
+    if not isinstance(node, Each):
+        return node.func(*(substituted(part, meanings) for part in node.args)) if node.args else node
+    clauses = []
+    for index, source, condition in (clause.args for clause in node.args[1:]):
+        source = substituted(source, meanings)
+        meanings = {name: meaning for name, meaning in meanings.items() if name != index.name}
+        clauses.append(Clause(index, source, substituted(condition, meanings)))
+    return Each(substituted(node.args[0], meanings), *clauses)

@@ -1,0 +1,185 @@
+"""What the two rigorous number systems share: they work one number at a time, and never guess a sign."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from functools import cmp_to_key
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from verification.statement.arithmetic import Truth, Values
+from verification.statement.errors import TooLarge, Undecided, Undefined
+from verification.statement.nodes import Tree
+
+Number = Any
+Rows = list[list[Number]]
+
+
+def boxed(items: object) -> Values:
+    """Nested lists of numbers as a batch of one."""
+    return np.array(items, dtype=object)[..., None]
+
+
+def mapped(function: Callable[..., object], *operands: Values) -> Values:
+    return np.asarray(np.frompyfunc(function, len(operands), 1)(*operands))
+
+
+class Rigorous(ABC):
+    max_work = 30_000_000
+
+    @abstractmethod
+    def number(self, constant: Tree) -> Number: ...
+
+    @abstractmethod
+    def whole(self, integer: int) -> Number: ...
+
+    @abstractmethod
+    def sign(self, x: Number) -> int:
+        """-1, 0 or 1. Raises Undecided."""
+
+    @abstractmethod
+    def as_integer(self, x: Number) -> int | None:
+        """The integer that x is, or None if it is certainly none. Raises Undecided."""
+
+    @abstractmethod
+    def function(self, name: str) -> Callable[..., Number]:
+        """A function of `Arithmetic.apply`, for operands inside its domain."""
+
+    @abstractmethod
+    def product(self, left: Rows, right: Rows) -> Rows: ...
+
+    @abstractmethod
+    def of_matrix(self, name: str, rows: Rows) -> Any:
+        """A function of `Arithmetic.linear`, or charpoly (lowest degree first), for one matrix."""
+
+    def constant(self, number: Tree) -> Values:
+        if number.is_infinite:
+            raise Undefined("infinity is not a number")
+        return boxed(self.number(number))
+
+    def from_integers(self, integers: NDArray[np.int64]) -> Values:
+        return mapped(self.whole, integers)
+
+    def to_integers(self, values: Values) -> NDArray[np.int64]:
+        def index(x: Number) -> int:
+            if (integer := self.as_integer(x)) is None:
+                raise Undefined("a size or an index is not a whole number")
+            if abs(integer) > 2**53:
+                raise TooLarge("a size or an index is past the limit")
+            return integer
+
+        return mapped(index, values).astype(np.int64)
+
+    def apply(self, name: str, *operands: Values) -> Values:
+        if check := getattr(self, f"_check_{name}", None):
+            mapped(check, *operands)
+        return mapped(self.function(name), *operands)
+
+    def _check_power(self, base: Number, exponent: Number) -> None:
+        try:
+            integer = self.as_integer(exponent)
+        except Undecided:
+            if self.sign(base) > 0:
+                return
+            raise
+        if integer is not None and integer >= 0:
+            return
+        sign = self.sign(base)
+        if sign == 0 and self.sign(exponent) < 0:
+            raise Undefined("division by zero")
+        if sign < 0 and integer is None:
+            raise Undefined("a root of a negative number")
+
+    def _check_ln(self, x: Number) -> None:
+        if self.sign(x) <= 0:
+            raise Undefined("the logarithm of a number that is not positive")
+
+    def _check_log(self, x: Number, base: Number) -> None:
+        self._check_ln(x)
+        self._check_ln(base)
+        self._check_mod(x, base - 1)
+
+    def _check_mod(self, _x: Number, divisor: Number) -> None:
+        if self.sign(divisor) == 0:
+            raise Undefined("division by zero")
+
+    def _check_factorial(self, x: Number) -> None:
+        if self.sign(x + 1) <= 0:
+            raise Undefined("the factorial of a negative number")
+
+    def _check_binomial(self, n: Number, k: Number) -> None:
+        if self.sign(n) >= 0 and self.sign(k) >= 0 and self.sign(n - k) >= 0:
+            return
+        if self.sign(n) < 0 or self.as_integer(n) is None or self.as_integer(k) is None:
+            raise Undefined("binomial(n, k) needs 0 <= k <= n, or whole numbers with n >= 0")
+
+    def _check_binomcdf(self, _k: Number, n: Number, p: Number) -> None:
+        if self.as_integer(n) is None or min(self.sign(n), self.sign(p), self.sign(1 - p)) < 0:
+            raise Undefined("binomcdf(k, n, p) needs a whole n >= 0 and 0 <= p <= 1")
+
+    def reduce(self, name: str, values: Values) -> Values:
+        """By halves, which keeps the fractions of a long sum short."""
+        while len(values) > 1:
+            half = len(values) // 2
+            values = np.concatenate(
+                [self.apply(name, values[:half], values[half : 2 * half]), values[2 * half :]]
+            )
+        return np.asarray(values[0])
+
+    def along(self, name: str, values: Values) -> Values:
+        if name == "cumsum":
+            return np.asarray(np.frompyfunc(self.function("add"), 2, 1).accumulate(values, axis=0))
+        return np.array([self.ascending(list(case)) for case in values.T], dtype=object).T
+
+    def ascending(self, items: list[Number]) -> list[Number]:
+        """Where two numbers cannot be told apart, a network of minima and maxima still encloses each place."""
+        try:
+            return sorted(items, key=cmp_to_key(lambda x, y: self.sign(x - y)))
+        except Undecided:
+            least, greatest = self.function("min"), self.function("max")
+            for stop in range(len(items), 1, -1):
+                for at in range(1, stop):
+                    items[at - 1 : at + 1] = (
+                        least(items[at - 1], items[at]),
+                        greatest(items[at - 1], items[at]),
+                    )
+            return items
+
+    def matmul(self, left: Values, right: Values) -> Values:
+        if min(len(left), right.shape[1]) <= 1 or len(right) == 1:
+            return self.reduce("add", self.apply("multiply", left.swapaxes(0, 1)[:, :, None], right[:, None]))
+        batch = max(left.shape[-1], right.shape[-1])
+        lefts, rights = (_cases(np.broadcast_to(side, (*side.shape[:2], batch))) for side in (left, right))
+        return np.concatenate(
+            [boxed(self.product(*pair)) for pair in zip(lefts, rights, strict=True)], axis=-1
+        )
+
+    def linear(self, name: str, matrix: Values) -> Values:
+        return np.concatenate([boxed(self.of_matrix(name, rows)) for rows in _cases(matrix)], axis=-1)
+
+    def compare(self, operator: str, left: Values, right: Values) -> Truth:
+        return np.asarray(mapped(lambda x, y: self.truth(operator, y - x), left, right), dtype=float)
+
+    def truth(self, operator: str, slack: Number) -> float:
+        """The truth of `0 operator slack`."""
+        try:
+            sign = self.sign(slack)
+        except Undecided:
+            return 0.0
+        return 1.0 if sign in {"<=": (0, 1), "<": (1,), "==": (0,)}[operator] else -1.0
+
+    def definite(self, matrix: Values, strictly: bool) -> Truth:
+        """The roots of det(tI + M) are real, so none is positive exactly if no coefficient is negative."""
+        operator = "<" if strictly else "<="
+        polynomials = (self.of_matrix("charpoly", rows) for rows in _cases(-matrix))
+        return np.array([min(self.truth(operator, term) for term in terms) for terms in polynomials])
+
+    def decided(self, truth: Truth) -> NDArray[np.bool_]:
+        if (truth == 0).any():
+            raise Undecided("a condition cannot be told at this precision")
+        return truth > 0
+
+
+def _cases(matrix: Values) -> list[Rows]:
+    return list(matrix.transpose(2, 0, 1).tolist())
