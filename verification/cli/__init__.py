@@ -69,7 +69,9 @@ def _dispatch(words: list[str]) -> int:
 
 
 def _overview() -> Parser:
-    parser = Parser(prog="vapvi", description="A machine referee for the paper on VAPVI, and for your lemmas.")
+    parser = Parser(
+        prog="vapvi", description="A machine referee for the paper on VAPVI, and for your lemmas."
+    )
     parser.add_argument("--version", action="version", version=f"vapvi {version('vapvi')}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
     for name, summary in COMMANDS.items():

@@ -40,4 +40,6 @@ def add_workers(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--jobs", type=integer(1, MOST_JOBS), metavar="N", help="local processes (default: one for each core)"
     )
-    group.add_argument("--scheduler", metavar="ADDRESS", help="use the dask.distributed cluster at this address")
+    group.add_argument(
+        "--scheduler", metavar="ADDRESS", help="use the dask.distributed cluster at this address"
+    )

@@ -1,0 +1,42 @@
+from verification.claims import Role
+from verification.consequences import Consequences, Fault
+from verification.report import Result
+from verification.verdicts import Verdict
+
+
+def holds(id, role=Role.RESULT, **links):
+    return Result(id=id, role=role, verdict=Verdict.SUPPORTED, **links)
+
+
+def fails(id, role=Role.RESULT, **links):
+    return Result(id=id, role=role, verdict=Verdict.REFUTED, **links)
+
+
+PAPER = Consequences(
+    [
+        fails("lemma-quoted"),
+        holds("lemma-quoted/as-used", Role.CHECK),
+        fails("lemma-wrong/sign", Role.TYPO),
+        fails("lemma-wrong/step", Role.STEP),
+        fails("lemma-wrong", uses=("lemma-wrong/step",)),
+        holds("lemma-wrong/repaired", Role.REPAIR, repairs=("lemma-wrong",)),
+        holds("theorem-saved", uses=("lemma-wrong", "lemma-quoted/as-used")),
+        fails("theorem-lost"),
+        fails("theorem-lost/attempt", Role.REPAIR, repairs=("theorem-lost",)),
+    ]
+)
+
+
+def test_errata_are_ordered_by_consequence():
+    assert [(e.result.id, e.fault, e.dependents, e.repaired) for e in PAPER.errata()] == [
+        ("theorem-lost", Fault.FALSE_RESULT, (), False),
+        ("lemma-wrong", Fault.FALSE_RESULT, ("theorem-saved",), True),
+        ("lemma-quoted", Fault.MISQUOTATION, (), False),
+        ("lemma-wrong/step", Fault.GAP, ("lemma-wrong", "theorem-saved"), False),
+        ("theorem-lost/attempt", Fault.OURS, (), False),
+        ("lemma-wrong/sign", Fault.SLIP, (), False),
+    ]
+
+
+def test_a_repair_replaces_all_that_lay_behind_the_failed_lemma():
+    assert PAPER.gaps("theorem-saved") == ["lemma-wrong"]
