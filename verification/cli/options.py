@@ -43,3 +43,8 @@ def add_workers(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--scheduler", metavar="ADDRESS", help="use the dask.distributed cluster at this address"
     )
+
+
+def names_report(source: str) -> bool:
+    """Whether an argument of the form ID|REPORT.json is the latter."""
+    return source.lower().endswith(".json") or Path(source).is_file()

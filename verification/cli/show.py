@@ -6,8 +6,8 @@ from verification import catalogue
 from verification.claims import Claim, NoteKind
 from verification.cli.status import Status
 from verification.statement import to_text
+from verification.views.fields import description_fields
 from verification.views.screen import Screen
-from verification.views.terminal import print_description
 
 NOTE_LABELS = {NoteKind.TYPO: "Slips", NoteKind.UNCHECKED: "Unchecked"}
 
@@ -38,7 +38,8 @@ def _list(screen: Screen) -> None:
 def _describe(screen: Screen, claim: Claim) -> None:
     method = claim.method()
     screen.hanging(f"{claim.id}  ", f"[{claim.role}] {claim.title}", 2, "bold")
-    print_description(screen, claim)
+    for label, texts in description_fields(claim):
+        screen.field(label, *texts)
     screen.field("Method", method.name)
     screen.field("Tested", *map(to_text, method.formulas()))
     screen.field("Given", *map(to_text, method.conditions()))

@@ -2,27 +2,24 @@
 
 import argparse
 from collections.abc import Mapping
-from dataclasses import replace
 
 from numerics.atomic import write_text
 from numerics.errors import InputError
 from verification import catalogue, record
 from verification.claims import Claim
 from verification.cli import options
+from verification.cli.running import referee_paper
 from verification.cli.status import Status
 from verification.consequences import Consequences
-from verification.executors import available_cores, open_executor
-from verification.referee import referee
 from verification.report import Report
 from verification.runs import Effort, Run
 from verification.verdicts import Verdict
 from verification.views.findings import print_findings, print_outcome
 from verification.views.junit import junit
 from verification.views.phrases import plural
-from verification.views.screen import Screen, progress_bar
+from verification.views.screen import Screen
 
 MOST_IN_FULL = 3
-MOST_DEFAULT_JOBS = 8
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -42,18 +39,11 @@ def run(arguments: argparse.Namespace) -> int:
     claims = _selection(arguments)
     changed = any(claim.changed for claim in claims)
     settings = Run(arguments.seed, Effort(arguments.effort))
-    small = len(claims) == 1 and settings.effort is not Effort.THOROUGH
-    jobs = arguments.jobs or (1 if small else min(available_cores(), MOST_DEFAULT_JOBS))
     screen = Screen()
     screen.paragraph(
         f"Refereeing {plural(len(claims), 'claim')} at {settings.effort} effort, seed {settings.seed}."
     )
-    with open_executor(jobs, arguments.scheduler) as executor, progress_bar(len(claims), "Judged") as advance:
-        report = referee(claims, settings, executor, advance)
-    ids = {claim.id for claim in claims}
-    report = replace(
-        report, notes=tuple(note for note in catalogue.notes() if note.about in ids and not changed)
-    )
+    report = referee_paper(claims, settings, arguments.jobs, arguments.scheduler)
 
     if arguments.json:
         report.save(arguments.json)

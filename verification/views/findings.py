@@ -73,7 +73,7 @@ def _print_errata(screen: Screen, errata: list[Erratum]) -> None:
         if index:
             screen.blank()
         print_headline(screen, result)
-        screen.field("Witness", result.witness and result.witness.summary)
+        screen.field("Witness", result.witness.summary if result.witness else None)
         if erratum.fault is not Fault.GAP:
             screen.field("Comment", result.comment)
         _print_consequences(screen, erratum)

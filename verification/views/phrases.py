@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from verification.consequences import Consequences
+from verification.evidence import LEVEL, Frequency
 from verification.report import Result
 from verification.verdicts import Verdict
 
@@ -32,6 +33,14 @@ def episodes_phrase(result: Result) -> str | None:
     digits = result.episodes
     size = f"{int(digits):,}" if len(digits) <= 9 else f"{digits[0]}.{digits[1:3]}e{len(digits) - 1}"
     return f"up to K = {size} episodes" + (", inside the hypotheses" if result.hypotheses_met else "")
+
+
+def frequency_phrase(frequency: Frequency) -> str:
+    return (
+        f"{frequency.failures:,} of {frequency.runs:,} runs fail, so the probability of failure is at least "
+        f"{frequency.interval()[0]:.3g} (Clopper-Pearson, level {LEVEL:g}); "
+        f"{frequency.allowed:.3g} is allowed."
+    )
 
 
 def power_phrase(result: Result) -> str | None:

@@ -1,0 +1,50 @@
+"""`vapvi review`."""
+
+import argparse
+import sys
+
+from numerics.atomic import write_text
+from numerics.errors import InputError
+from verification import catalogue
+from verification.claims import Role
+from verification.cli import options
+from verification.cli.running import referee_paper
+from verification.cli.status import Status
+from verification.consequences import Consequences
+from verification.report import Report
+from verification.runs import Run
+from verification.verdicts import Verdict
+from verification.views.markup import Format, Latex, Markdown, render
+from verification.views.review import review
+
+FORMATS: dict[str, Format] = {"md": Markdown(), "tex": Latex()}
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "sources", nargs="*", metavar="ID|REPORT.json", help="claims to run (default: all), or a saved report"
+    )
+    add("--format", choices=list(FORMATS), help="default: tex for an output named *.tex, else md")
+    add("-o", "--output", type=options.output_file, metavar="FILE", help="default: standard output")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    sources, output = arguments.sources, arguments.output
+    if not any(map(options.names_report, sources)):
+        report = referee_paper(catalogue.select(sources), Run())
+        if report.unfinished:
+            raise KeyboardInterrupt
+    elif len(sources) == 1:
+        report = Report.load(sources[0])
+    else:
+        raise InputError("give either claim ids or one report")
+    of_paper = any(result.role is not Role.USER for result in report.claims)
+    consequences = Consequences(report.claims, catalogue.claims().values() if of_paper else ())
+    format = FORMATS[arguments.format or ("tex" if output and output.suffix == ".tex" else "md")]
+    text = render(list(review(report, consequences)), format)
+    if output:
+        write_text(output, text)
+    else:
+        sys.stdout.write(text)
+    return Status.ERROR if any(result.verdict is Verdict.ERROR for result in report.claims) else Status.OK

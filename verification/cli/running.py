@@ -1,0 +1,26 @@
+"""Run the paper's claims for a command, with workers and a progress bar."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from verification import catalogue
+from verification.claims import Claim
+from verification.executors import available_cores, open_executor
+from verification.referee import referee
+from verification.report import Report
+from verification.runs import Effort, Run
+from verification.views.screen import progress_bar
+
+MOST_DEFAULT_JOBS = 8
+
+
+def referee_paper(
+    claims: Sequence[Claim], run: Run, jobs: int | None = None, scheduler: str | None = None
+) -> Report:
+    """The report on these claims, with the notes that are about them."""
+    small = len(claims) == 1 and run.effort is not Effort.THOROUGH
+    jobs = jobs or (1 if small else min(available_cores(), MOST_DEFAULT_JOBS))
+    with open_executor(jobs, scheduler) as executor, progress_bar(len(claims), "Judged") as advance:
+        report = referee(claims, run, executor, advance)
+    ids = {claim.id for claim in claims if not claim.changed}
+    return replace(report, notes=tuple(note for note in catalogue.notes() if note.about in ids))
