@@ -1,0 +1,123 @@
+from fractions import Fraction
+
+import pytest
+import sympy as sp
+
+from verification.claims import Role, claim
+from verification.judging import judge
+from verification.methods.rate import Exponents, Family, Limit, Point, Sweep
+from verification.methods.rate.asymptotics import holds_eventually, settled
+from verification.runs import Job, Run
+from verification.verdicts import Verdict
+
+m, K, kappa, error = sp.symbols("m K kappa error", positive=True)
+
+
+def judged(method, *edits):
+    checked = claim("toy", role=Role.CHECK)(lambda: method).changing(edits=edits)
+    return judge(checked, checked.method(), Run(), {})
+
+
+def limit(error_text, bound=1 / K, given=(), log_factor=None, **family):
+    family = Family("a toy", m, {"K": m**2}, (10, 100, 1000), {"error": error_text}, **family)
+    return Limit(sp.Le(error, bound, evaluate=False), family, given, log_factor, "{K}: {ratios}")
+
+
+def test_a_power_beats_every_polylogarithm():
+    result = judged(limit("1/sqrt(K)", log_factor=sp.log(K)))
+    assert result.verdict is Verdict.REFUTED
+    assert len(result.witness.certificates) == 3
+    assert result.witness.summary == "1e6: 10, 100 and 1000"
+
+
+@pytest.mark.parametrize(
+    ("error_text", "log_factor", "verdict"),
+    [
+        ("1000/K", None, Verdict.INCONCLUSIVE),
+        ("log(K)/K", None, Verdict.REFUTED),
+        ("log(K)**50/K", sp.log(K), Verdict.INCONCLUSIVE),
+        ("exp(sqrt(log(K)))/K", sp.log(K), Verdict.REFUTED),
+        ("min(1/sqrt(K), 1e9/K)", None, Verdict.INCONCLUSIVE),
+        ("1e-200/sqrt(K)", None, Verdict.INCONCLUSIVE),
+        ("1/(4*K)", None, Verdict.SUPPORTED),
+    ],
+)
+def test_only_an_unbounded_ratio_refutes(error_text, log_factor, verdict):
+    assert judged(limit(error_text, log_factor=log_factor)).verdict is verdict
+
+
+def test_a_hypothesis_must_hold_beyond_the_members():
+    lapsing = sp.Lt(sp.log(K), 1000, evaluate=False)
+    assert judged(limit("1/sqrt(K)", given=[lapsing])).verdict is Verdict.INCONCLUSIVE
+
+
+def test_members_outside_the_hypotheses_are_passed_over():
+    result = judged(limit("1/sqrt(K)", given=[sp.Gt(K, 10**5, evaluate=False)]))
+    assert [c.values["K"] for c in result.witness.certificates] == ["1e6", "1e12", "1e24"]
+
+
+@pytest.mark.parametrize(
+    ("edit", "verdict"),
+    [("2/sqrt(K)", Verdict.SUPPORTED), ("0.9/sqrt(K)", Verdict.REFUTED), ("1e20*bound", Verdict.REFUTED)],
+)
+def test_an_edit_is_a_plain_inequality(edit, verdict):
+    assert judged(limit("1/sqrt(K)"), f"bound={edit}").verdict is verdict
+
+
+def test_the_factor_of_a_claim_that_holds():
+    assert judged(limit("1/(4*K)")).factor == pytest.approx(4)
+
+
+def test_a_supplied_closed_form_is_checked():
+    text = "sum([1, 2])/sqrt(K)"
+    assert judged(limit(text, along={"error": 3 / m})).verdict is Verdict.REFUTED
+    with pytest.raises(ArithmeticError, match="closed form of error"):
+        judged(limit(text, along={"error": 2 / m}))
+
+
+def test_max_min_and_abs_settle():
+    assert settled(sp.Max(10**9, sp.log(m)) + sp.Min(m, 7) + abs(5 - m), m) == sp.log(m) + m + 2
+    assert holds_eventually(sp.Le(K, 1), (m + 1) ** 2, m**2 + 2 * m + 1, m)
+    assert not holds_eventually(sp.Lt(K, 1), (m + 1) ** 2, m**2 + 2 * m + 1, m)
+
+
+def mean_error(rng, episodes):
+    return abs(rng.binomial(episodes, 0.5, 64) / episodes - 0.5)
+
+
+def sampled(bound, tight=False, given=()):
+    points = [Point({"K": k}, Job(mean_error, (k,))) for k in (10**3, 10**7, 10**11)]
+    return Exponents(sp.Le(error, bound, evaluate=False), [Sweep("coins", K, points, tight=tight)], given)
+
+
+def test_the_mean_of_coins_has_exponent_minus_one_half():
+    result = judged(sampled(sp.log(K) ** 3 / sp.sqrt(K), tight=True))
+    assert result.verdict is Verdict.SUPPORTED
+    assert result.figures["exponent of K on coins"] == pytest.approx(-0.5, abs=0.05)
+    assert [mutant.refuted for mutant in result.mutants] == [True]
+
+
+def test_a_wrong_exponent_is_refuted_statistically():
+    result = judged(sampled(10**9 / K))
+    assert (result.verdict, result.statistical) == (Verdict.REFUTED, True)
+
+
+def test_a_loose_exponent_fails_only_if_said_to_be_tight():
+    assert judged(sampled(1 / sp.log(K), tight=True)).verdict is Verdict.REFUTED
+    assert judged(sampled(1 / sp.sqrt(K), tight=True), "bound=bound*K").verdict is Verdict.SUPPORTED
+
+
+def test_points_outside_the_hypotheses_decide_nothing():
+    assert judged(sampled(1 / K, given=[sp.Gt(K, 10**4)])).verdict is Verdict.INCONCLUSIVE
+
+
+@pytest.mark.parametrize(
+    ("relation", "power", "verdict"),
+    [(sp.Le, -1, Verdict.SUPPORTED), (sp.Le, -0.5, Verdict.REFUTED), (sp.Ge, -1.5, Verdict.REFUTED)],
+)
+def test_exact_points_with_a_falling_symbol(relation, power, verdict):
+    points = [Point({"kappa": Fraction(1, 10**n)}, definitions={"error": "3/kappa + 1"}) for n in (1, 3, 5)]
+    bound = kappa ** sp.Rational(str(power))
+    result = judged(Exponents(relation(error, bound, evaluate=False), [Sweep("exact", kappa, points)]))
+    assert result.verdict is verdict
+    assert not result.statistical

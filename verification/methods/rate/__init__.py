@@ -1,0 +1,7 @@
+"""Claims with a hidden constant: a limit can refute one, and its exponents can be measured."""
+
+from verification.methods.rate.exponents import Exponents, Point, Sweep
+from verification.methods.rate.family import Family
+from verification.methods.rate.limit import Limit
+
+__all__ = ["Exponents", "Family", "Limit", "Point", "Sweep"]

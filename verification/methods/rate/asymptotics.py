@@ -1,0 +1,40 @@
+"""Limits and signs of expressions as one positive parameter tends to infinity."""
+
+from functools import cache
+
+import sympy as sp
+from sympy.series.gruntz import gruntz, sign
+
+
+@cache
+def limit(expression: sp.Expr, parameter: sp.Symbol) -> sp.Expr:
+    return gruntz(settled(expression, parameter), parameter, sp.oo)
+
+
+@cache
+def settled(expression: sp.Expr, parameter: sp.Symbol) -> sp.Expr:
+    """The expression for large values of the parameter, with each max, min and abs resolved."""
+    if not expression.has(sp.Max, sp.Min, sp.Abs):
+        return expression
+    arguments = [settled(argument, parameter) for argument in expression.args]
+    if isinstance(expression, sp.Abs):
+        return _sign(arguments[0], parameter) * arguments[0]
+    if not isinstance(expression, sp.Max | sp.Min):
+        return expression.func(*arguments)
+    wanted = 1 if isinstance(expression, sp.Max) else -1
+    best, *others = arguments
+    for other in others:
+        best = other if _sign(other - best, parameter) == wanted else best
+    return best
+
+
+def holds_eventually(relation: sp.Basic, left: sp.Expr, right: sp.Expr, parameter: sp.Symbol) -> bool:
+    """Whether `left` and `right` stand in the order of `relation` for all large values of the parameter."""
+    found = _sign(settled(left, parameter) - settled(right, parameter), parameter)
+    return bool(sp.Rel(found, 0, relation.rel_op))
+
+
+@cache
+def _sign(expression: sp.Expr, parameter: sp.Symbol) -> int:
+    expanded = sp.expand_mul(expression)
+    return int(sign(expression, parameter) if expanded.has(parameter) else sp.sign(expanded))
