@@ -7,7 +7,7 @@ from functools import cache
 
 import sympy as sp
 
-from theory.lower_bound.blocks import SIZE, Blocks
+from theory.lower_bound.blocks import SIZE, Blocks, Vector
 from theory.lower_bound.family import BEHAVIOUR, SUMS, Behaviour, a, feature, sign_sum, u
 from theory.lower_bound.values import next_variance, state_law
 from theory.symbols import K
@@ -48,11 +48,15 @@ def feature_norm(state: int, floor: bool) -> sp.Expr:
     return sp.factor(inverse(floor).quadratic(feature(state, u), SUMS))
 
 
+def mean_feature(action: sp.Expr) -> Vector:
+    plus, minus = (feature(state, action) * chance for state, chance in state_law().items())
+    return plus + minus
+
+
 @cache
 def mean_feature_norm(floor: bool, behaviour: Behaviour = BEHAVIOUR, action: sp.Expr = u) -> sp.Expr:
     """‖E φ(s, action)‖² in the inverse of Λ*. The default action is that of π*."""
-    plus, minus = (feature(state, action) * chance for state, chance in state_law().items())
-    return sp.factor(inverse(floor, behaviour).quadratic(plus + minus, SUMS))
+    return sp.factor(inverse(floor, behaviour).quadratic(mean_feature(action), SUMS))
 
 
 def average_over_signs(polynomial: sp.Expr) -> sp.Expr:
@@ -72,3 +76,17 @@ def average_norm(floor: bool) -> sp.Expr:
 def at_all_minus(norm: sp.Expr) -> sp.Expr:
     """A norm at u_h = (−1, …, −1), where it is largest."""
     return sp.factor(norm.subs(sign_sum, -SIZE))
+
+
+def completed_square(norm: sp.Expr) -> sp.Expr:
+    """A quadratic in 1ᵀu_h as its least value plus a multiple of a square."""
+    second, first, constant = sp.Poly(norm, sign_sum).all_coeffs()
+    centre = sp.factor(-first / (2 * second))
+    return sp.factor(constant - second * centre**2) + sp.factor(second) * (centre - sign_sum) ** 2
+
+
+def average_norm_by_trace(floor: bool) -> sp.Expr:
+    """`average_norm` by another road: the signs are centred and uncorrelated, so cross terms vanish."""
+    matrix, mean = inverse(floor), mean_feature(u)
+    head = SIZE * (matrix.identity + matrix.ones) * mean.entry.subs(u, 1) ** 2
+    return head + mean.tail.dot(matrix.corner * mean.tail)

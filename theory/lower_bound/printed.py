@@ -49,9 +49,8 @@ def pinsker(divergence: sp.Expr) -> sp.Expr:
     return 1 - sp.sqrt(divergence / 2)
 
 
-DIVERGENCE_WEIGHT = K / d
-DIVERGENCE_MEAN = delta / sp.sqrt(2 * d) * u
-"""The divergence is the weight times the sum over j of that between two unit normals with this mean."""
+DIVERGENCE = K / d * (2 * delta / sp.sqrt(2 * d)) ** 2 / 2
+"""The last display of E.4. One term of its sum is not 0: two unit normals with means ±δ/√(2d)."""
 
 # E.5, the uncertainty term.
 
