@@ -7,6 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from numerics.errors import InputError
+from numerics.mdp import MDP
+from numerics.simulation import sample_episodes
+
+MAX_ROWS = 30_000_000
 
 
 @dataclass(frozen=True)
@@ -90,3 +94,19 @@ class Log:
             next_state=self.next_state[rows],
             terminated=self.terminated[rows],
         )
+
+
+def simulate(rng: np.random.Generator, mdp: MDP, episodes: int) -> Log:
+    """Episodes of the behaviour policy, labelled with the MDP's own numbers for states and actions."""
+    if episodes * mdp.horizon > MAX_ROWS:
+        raise InputError(
+            f"{episodes:,} episodes of {mdp.horizon:,} steps are over the limit of {MAX_ROWS:,} rows"
+        )
+    sample = sample_episodes(rng, mdp, episodes)
+    # An episode that starts in a terminal state spends one step there, so that it is still counted.
+    over = sample.actions[:, 0] < 0
+    sample.actions[over, 0], sample.states[over, 1] = 0, sample.states[over, 0]
+    lengths = (sample.actions >= 0).sum(axis=1)
+    ended = mdp.terminal[sample.states[np.arange(episodes), lengths]]
+    log = Log.from_arrays(sample.states, sample.actions, sample.rewards, lengths, ended)
+    return replace(log, states=np.arange(mdp.states), actions=np.arange(mdp.actions))

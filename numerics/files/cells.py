@@ -2,7 +2,9 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Sequence
+from dataclasses import replace
 from decimal import Decimal
 from typing import Any
 
@@ -17,6 +19,7 @@ LARGEST_NUMBER = 1e100
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,3})?", re.ASCII)
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _PADDED = re.compile(r"0\d")
+_INVISIBLE = re.compile(r"[\x00-\x08\x0e-\x1f\x7f\u200b\ufeff]")
 _YES = {"1", "1.0", "1,0", "true", "t", "yes", "y"}
 _NO = {"0", "0.0", "0,0", "false", "f", "no", "n"}
 _NEVER_LABELS = {"", "nan", "<na>", "#n/a", "#value!", "#ref!", "#div/0!", "#name?", "#num!"}
@@ -34,7 +37,10 @@ def numbers(column: Column) -> NDArray[np.float64]:
     for code in np.flatnonzero(~(abs(values) <= LARGEST_NUMBER)):
         if not texts[code]:
             raise column.error(column.first(code), "the cell is empty")
-        cause = "is not a number" if np.isnan(values[code]) else f"is over the limit of {LARGEST_NUMBER:g}"
+        cause = f"is over the limit of {LARGEST_NUMBER:g}"
+        if np.isnan(values[code]):
+            hint = " written plainly, as -1234.5 is" if re.search(r"\d", texts[code]) else ""
+            cause = f"is not a number{hint}"
         raise column.error(column.first(code), f"{quote(column.texts[code])} {cause}")
     return values[column.codes]
 
@@ -73,6 +79,7 @@ def labels(columns: Sequence[Column]) -> tuple[NDArray[Any], list[NDArray[np.int
 
     Labels are integers if all of them are whole numbers without leading zeros, and text otherwise.
     """
+    columns = [_tidy(column) for column in columns]
     texts = {text for column in columns for text in column.texts if text.casefold() not in _NEVER_LABELS}
     values = {text: _value(text) for text in texts}
     words = {text for text in texts if values[text] is None}
@@ -92,6 +99,14 @@ def labels(columns: Sequence[Column]) -> tuple[NDArray[Any], list[NDArray[np.int
         for column in columns
     ]
     return np.array(ordered), coded
+
+
+def _tidy(column: Column) -> Column:
+    """Labels that look alike are alike, whichever kind of space or accent they were typed with."""
+    for code, text in enumerate(column.texts):
+        if _INVISIBLE.search(text):
+            raise column.error(column.first(code), f"{quote(text)} holds an invisible character")
+    return replace(column, texts=[" ".join(unicodedata.normalize("NFC", t).split()) for t in column.texts])
 
 
 def _value(text: str) -> Decimal | None:

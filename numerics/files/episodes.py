@@ -70,13 +70,12 @@ def _log(columns: dict[str, Column]) -> Log:
     _, (episode,) = cells.labels([columns["episode"]])
     states, (state, next_state) = cells.labels([columns["state"], columns["next_state"]])
     actions, (action,) = cells.labels([columns["action"]])
+    for name, codes in (("episode", episode), ("state", state), ("action", action)):
+        _check_present(columns[name], codes)
     terminated, truncated = (
         cells.flags(columns[name]) if name in columns else np.zeros(len(episode), dtype=bool)
         for name in OPTIONAL
     )
-    _check_present(columns["episode"], episode)
-    _check_present(columns["state"], state)
-    _check_present(columns["action"], action)
     _check_present(columns["next_state"], next_state[~terminated], np.flatnonzero(~terminated))
     step, reward = cells.numbers(columns["step"]), cells.numbers(columns["reward"])
     order = np.lexsort((step, episode))

@@ -18,7 +18,7 @@ NAMES = ("transitions", "initial", "rewards", "transition_rewards", "behaviour",
 ROUNDING = 1e-5
 """Probabilities whose sum is this near 1, as in float32, are divided by it."""
 MAX_HORIZON = 10_000
-MAX_ENTRIES = 50_000_000
+MAX_ENTRIES = 20_000_000
 """The most entries in a table [H,S,A]."""
 
 

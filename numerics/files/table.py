@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -15,12 +16,14 @@ import pyarrow.parquet
 from numpy.typing import NDArray
 
 from numerics.errors import InputError
+from numerics.log import MAX_ROWS
 
 MAX_BYTES = 2**30
-MAX_ROWS = 30_000_000
 HEADER_LINES = 50
 SEPARATORS = ",;\t|"
 PARQUET_SUFFIXES = (".parquet", ".pq")
+
+Place: TypeAlias = int | np.intp
 
 
 @dataclass(frozen=True)
@@ -33,14 +36,14 @@ class Column:
     rows: NDArray[np.intp]
     decimal_comma_possible: bool
 
-    def error(self, cell: int, cause: str) -> InputError:
+    def error(self, cell: Place, cause: str) -> InputError:
         return InputError(f"row {self.rows[cell]}, column {self.name}: {cause}")
 
-    def first(self, code: int) -> int:
+    def first(self, code: Place) -> int:
         """The first cell that holds `texts[code]`."""
         return int(np.argmax(self.codes == code))
 
-    def quoted(self, cell: int) -> str:
+    def quoted(self, cell: Place) -> str:
         return quote(self.texts[self.codes[cell]])
 
 
@@ -103,7 +106,10 @@ def _read_csv(text: str, required: Sequence[str], optional: Sequence[str]) -> di
             pa.py_buffer((text[start:] + "\n").encode()),
             pyarrow.csv.ReadOptions(use_threads=False, column_names=numbered),
             pyarrow.csv.ParseOptions(
-                separator, newlines_in_values=True, ignore_empty_lines=False, invalid_row_handler=sort_out
+                delimiter=separator,
+                newlines_in_values=True,
+                ignore_empty_lines=False,
+                invalid_row_handler=sort_out,
             ),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(numbered, pa.string())),
         )
@@ -111,8 +117,8 @@ def _read_csv(text: str, required: Sequence[str], optional: Sequence[str]) -> di
         if not ragged:
             raise
         raise InputError(
-            f"row {header_row + ragged[0].number} has {ragged[0].actual_columns} cells, "
-            f"but the header in row {header_row} has {len(names)}"
+            f"row {header_row + ragged[0].number} does not have the {len(names)} cells "
+            f"of the header in row {header_row}, but {ragged[0].actual_columns}"
         ) from None
     rows = header_row + 1 + np.delete(np.arange(len(table) + len(blank)), blank)
     return _columns(table, places, rows, decimal_comma_possible=separator != ",")

@@ -29,8 +29,7 @@ def gym_mdp(name: str, horizon: int) -> MDP:
         cause = f"{name} has no table of transitions" if known else f"there is no task {quote(name)}"
         near = [] if known else get_close_matches(name, tabular, n=1)
         raise InputError(f"{cause}; " + (f"did you mean {near[0]}?" if near else f"use {', '.join(tabular)}"))
-    with gymnasium.make(name) as environment:
-        return from_environment(environment, horizon)
+    return from_environment(gymnasium.make(name), horizon)
 
 
 def from_environment(environment: Any, horizon: int) -> MDP:
