@@ -1,0 +1,98 @@
+"""Lemma C.11: the width in Λ is at most twice the width in Λ*."""
+
+from collections.abc import Sequence
+
+import sympy as sp
+
+from theory import upper_bound as bounds
+from theory.symbols import H, kappa
+from theory.thresholds import ENOUGH_EPISODES, LOG_FACTOR
+from verification.claims import Note, NoteKind, Role, claim
+from verification.method import Method
+from verification.methods.inequality import Inequality
+from verification.methods.rate import Family, Limit
+from verification.paper.support.measurements import SOUND
+from verification.paper.support.regimes import Regime, weighted
+from verification.paper.support.trials import IN_WORDS, at_most, trial
+from verification.statement import compare
+
+_PLACE = "Appendix C.5"
+
+
+@claim(
+    "lemma-C.11",
+    role=Role.RESULT,
+    place=_PLACE,
+    title="The weights of V̂ at most double the width of V*'s",
+    statement="With probability 1 − δ, at every s and a, the norm of φ in the inverse of Λ_h is at most "
+    "twice its norm in the inverse of Λ*_h.",
+    hypotheses=IN_WORDS,
+    uses=[
+        "lemma-C.10",
+        "lemma-G.4",
+        "lemma-G.5",
+        "lemma-C.3/weights",
+        "lemma-C.3/weyl",
+        "lemma-C.3/condition-number",
+        "lemma-C.11/bracket",
+    ],
+    comment="The lemma lists only M1 and M2; the other hypotheses come with Lemma C.10. For H ≤ 5 it holds "
+    "for all data, since every σ² is then between 1 and 4, so it is tested at H = 8.",
+)
+def lemma(algorithm: str = SOUND, regimes: Sequence[Regime] = ()) -> Method:
+    return trial(at_most("width", bounds.WIDTH), algorithm, regimes or [weighted()])
+
+
+@claim(
+    "lemma-C.11/bracket",
+    role=Role.STEP,
+    place=_PLACE,
+    title="Past M2 the bracket of Lemma G.4 is again at most 2",
+    statement="Past M1 and M2, H⁴/κ² times the Õ(H³√d/√(κK)) of Lemma C.10 is at most 1.",
+    hypotheses=["K > max{M1, M2}"],
+    comment="The threshold is that of Lemma C.3, whose error has H² where this one has H³. This argument "
+    "would need H¹⁴ in M2, for H¹².",
+)
+def bracket() -> Method:
+    m = sp.Symbol("m", positive=True)
+    fixed = {"d": 2, "kappa": sp.Rational(1, 2), "lambda": sp.Rational(1, 4), "delta": sp.Rational(1, 10)}
+    members = (10**9, 10**12, 10**15)
+    return Limit(
+        compare("<=", H**4 / kappa**2 * bounds.OPTIMAL_VARIANCE_RATE, 1),
+        Family(label="H = m and K = m¹³", parameter=m, values={**fixed, "H": m, "K": m**13}, members=members),
+        given=ENOUGH_EPISODES[:2],
+        log_factor=LOG_FACTOR,
+        summary="At H = {H} and K = {K}, past both thresholds, the product that should be at most 1 is "
+        "{lhs}.",
+        argument="K = H¹³ passes M2 in the end, and the product then grows as √H, whatever Õ hides.",
+    )
+
+
+@claim(
+    "lemma-C.11/repaired",
+    role=Role.REPAIR,
+    place=_PLACE,
+    title="If V̂ is within 1 of V*, its σ² is at most 4σ*²",
+    statement="If V̂ is within 1 of V*, then so are their standard deviations, and the floored variance of "
+    "V̂ is at most 4 times that of V*. The Loewner order then gives Lemma C.11.",
+    hypotheses=["The bound of Lemma C.8 is at most 1"],
+    uses=["lemma-C.8", "lemma-C.10/deviation", "lemma-C.3/loewner"],
+    repairs=["lemma-C.11/bracket"],
+    comment="It asks for K ≥ Õ(H⁴d/κ), which up to logarithms is far less than M2.",
+)
+def repaired() -> Method:
+    variables = {"sd_hat": "real>=0", "sd_star": "real>=0"}
+    return Inequality(
+        "max(1, sd_hat**2) <= 4*max(1, sd_star**2)", variables, given=["abs(sd_hat - sd_star) <= 1"]
+    )
+
+
+NOTES = (
+    Note(
+        "lemma-C.11",
+        NoteKind.TYPO,
+        _PLACE,
+        "Stars are misplaced: Λ_h is recalled with the weights of V*, and the last displays bound the norm "
+        "in Λ* by itself.",
+    ),
+)

@@ -1,0 +1,131 @@
+"""Lemma C.2: the bias that the ridge term leaves in the weighted regression is at most 2λH³√d/(κK)."""
+
+from collections.abc import Sequence
+from fractions import Fraction as F
+
+import numpy as np
+import sympy as sp
+
+from theory import upper_bound as bounds
+from theory.symbols import K, lam
+from theory.thresholds import M3
+from verification.claims import Note, NoteKind, Role, claim
+from verification.method import Method
+from verification.methods.cases import Case, OnCases
+from verification.methods.identity import vanishes
+from verification.methods.inequality import Inequality
+from verification.paper.support.measurements import SOUND
+from verification.paper.support.parameters import PARAMETERS
+from verification.paper.support.regimes import Regime
+from verification.paper.support.trials import MODEL, at_most, trial
+from verification.statement import compare
+
+_ENOUGH = compare(">=", K, M3)
+
+
+@claim(
+    "lemma-C.2",
+    role=Role.RESULT,
+    place="Appendix C.2",
+    title="The ridge bias is at most 2λH³√d/(κK)",
+    statement="With probability 1 − δ, at every h, s and a, the weighted regression on the noiseless targets "
+    "T V̂ misses T V̂ by at most 2λH³√d/(κK).",
+    hypotheses=[MODEL, "K ≥ M3"],
+    uses=["lemma-C.2/identity", "lemma-C.2/population", "lemma-G.6", "lemma-G.9", "corollary-2.3"],
+)
+def lemma(algorithm: str = SOUND, regimes: Sequence[Regime] = ()) -> Method:
+    return trial(at_most("ridge_bias", bounds.RIDGE_BIAS), algorithm, regimes, [_ENOUGH])
+
+
+@claim(
+    "lemma-C.2/identity",
+    role=Role.STEP,
+    place="Appendix C.2",
+    title="The ridge bias equals λ φᵀΛ̂⁻¹w",
+    statement="If the targets are exactly ⟨φ, w⟩, the weighted ridge regression falls short of them by λ "
+    "times the product φᵀΛ̂⁻¹w. The term ② of Lemma C.7 is the case of unit weights.",
+)
+def identity() -> Method:
+    definitions = {
+        "Lambda_hat": "lambda*eye(len(w)) + sum(outer(X[k], X[k])/sigma2[k] for k in range(len(X)))",
+        "fitted": "inv(Lambda_hat) @ sum(X[k]*(X[k] @ w)/sigma2[k] for k in range(len(X)))",
+        "ridge_bias": "phi @ w - phi @ fitted",
+        "product": "phi @ inv(Lambda_hat) @ w",
+    }
+    return OnCases(
+        [compare("==", sp.Symbol("ridge_bias"), lam * bounds.product)],
+        "all data, weights and dimensions",
+        draw=_regression,
+        draws=(5, 10, 100),
+        definitions=definitions,
+        proof=lambda relation: vanishes(relation.rhs - bounds.ridge_bias()),
+        proof_detail="Expanding φᵀw − φᵀΛ̂⁻¹(Λ̂ − λI)w in matrices of symbolic size leaves this term alone.",
+    )
+
+
+def _regression(rng: np.random.Generator) -> Case:
+    d, n = (int(size) for size in rng.integers(1, 4, 2))
+    shapes = {"X": (n, d), "w": (d,), "phi": (d,)}
+    values = {name: rng.integers(-4, 5, shape).tolist() for name, shape in shapes.items()}
+    values |= {"sigma2": rng.integers(1, 9, n).tolist(), "lambda": F(1, int(rng.integers(2, 9)))}
+    return Case(f"{n} rows in dimension {d}", values)
+
+
+@claim(
+    "lemma-C.2/population",
+    role=Role.STEP,
+    place="Appendix C.2",
+    title="Passing to the population matrix costs a factor 1/K",
+    statement="With probability 1 − δ, the product of the norms of φ and w in the inverse of Λ̂ is at most "
+    "1/K times the product of their norms in the inverse of the population matrix.",
+    hypotheses=[MODEL, "K ≥ M3"],
+    comment="Lemma G.6 gives 2/√K for each norm, so 4/K. In the case tried, H = 1 and every weight is 1; "
+    "fewer draws of the first arm only raise the left side.",
+)
+def population() -> Method:
+    sizes = {"H": 1, "d": 2, "K": 7556, "lambda": F(1, 4), "delta": F(1, 10)}
+    case = Case(
+        "a two-armed bandit whose first arm is drawn too seldom, as happens with probability above δ",
+        {**sizes, "mu": [F(1, 2), F(1, 2)], "phi": [1, 0], "w": [1, 0], "draws": 3730},
+        given=["binomcdf(draws, K, mu[0]) > delta"],
+    )
+    definitions = {
+        "kappa": "min(mu)",
+        "A": "inv(diag([draws, K - draws]) + lambda*eye(d))",
+        "B": "inv(diag(mu))",
+        "sample_norms": "sqrt((phi @ A @ phi)*(w @ A @ w))",
+        "population_norms": "sqrt((phi @ B @ phi)*(w @ B @ w))",
+    }
+    relation = at_most("sample_norms", sp.Symbol("population_norms") / K)
+    return OnCases([relation], case.label, [case], definitions=definitions, given=[_ENOUGH])
+
+
+@claim(
+    "lemma-C.2/repaired",
+    role=Role.REPAIR,
+    place="Appendix C.2",
+    title="The unweighted covariance gives the same bound",
+    statement="The ridge bias is at most λ‖w‖ over the least eigenvalue of Λ̂. Here ‖w‖ ≤ 1 + (H − 1)√d, "
+    "and Λ̂ is at least the unweighted covariance over H², whose least eigenvalue Lemma G.5 bounds at level "
+    "δ/H. The quotient is within the bound of Lemma C.2.",
+    hypotheses=["K ≥ M3"],
+    uses=["lemma-C.2/identity", "lemma-G.5"],
+    repairs=["lemma-C.2/population"],
+    comment="It costs nothing. It also supplies the union over h, and needs no independence of the weights.",
+)
+def repaired() -> Method:
+    return Inequality(
+        compare("<=", bounds.UNWEIGHTED_RIDGE_BIAS, bounds.RIDGE_BIAS), PARAMETERS, given=[_ENOUGH]
+    )
+
+
+NOTES = (
+    Note(
+        "lemma-C.2",
+        NoteKind.UNCHECKED,
+        "Appendix C.2",
+        "Lemma G.6 is applied to φ/σ̂, whose weights depend on the data through V̂, and with no union over "
+        "h. That is unjustified, but no case is known in which its conclusion fails. lemma-C.2/repaired "
+        "avoids it.",
+    ),
+)

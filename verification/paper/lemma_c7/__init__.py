@@ -1,0 +1,1 @@
+"""Lemma C.7: the error of the estimated variance."""

@@ -1,0 +1,28 @@
+"""Proof steps that are inequalities between the paper's parameters."""
+
+from collections.abc import Sequence
+
+import sympy as sp
+
+from verification.method import Method
+from verification.methods.inequality import Inequality
+from verification.statement import to_text
+
+PARAMETERS = {
+    "d": "integer>=1",
+    "H": "integer>=1",
+    "K": "integer>=1",
+    "kappa": "(0,1]",
+    "lambda": "positive",
+    "delta": "(0,1)",
+}
+"""The domains of the paper's symbols, for the steps that are inequalities between them."""
+
+
+def with_logarithm(relations: Sequence[sp.Basic], given: Sequence[sp.Basic], logarithm: sp.Expr) -> Method:
+    """The step for any positive L in place of the logarithm, which leaves it algebraic and so decidable."""
+    L = {logarithm: sp.Symbol("L", positive=True)}
+    relations, given = ([relation.xreplace(L) for relation in group] for group in (relations, given))
+    used = {str(symbol) for relation in (*relations, *given) for symbol in relation.free_symbols}
+    variables = {name: domain for name, domain in {**PARAMETERS, "L": "positive"}.items() if name in used}
+    return Inequality(" and ".join(map(to_text, relations)), variables, given=given)

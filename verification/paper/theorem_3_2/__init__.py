@@ -1,0 +1,1 @@
+"""Theorem 3.2: the suboptimality of Algorithm 1."""

@@ -1,0 +1,76 @@
+"""Theorem 3.2: v^π − v^π̂ ≤ Õ(√d Σ_h E_π ‖φ‖ in Λ_h⁻¹) + 2H⁴√d/K, and likewise for π* with Λ*_h."""
+
+from collections.abc import Sequence
+
+import sympy as sp
+
+from theory import upper_bound as bounds
+from theory.symbols import d
+from theory.thresholds import M1, M2, M3, M4
+from verification.claims import Note, NoteKind, Role, claim
+from verification.method import Method
+from verification.methods.inequality import Inequality
+from verification.paper.support.measurements import SOUND
+from verification.paper.support.parameters import PARAMETERS
+from verification.paper.support.regimes import Regime
+from verification.paper.support.trials import IN_WORDS, at_most, exponents, faults, trial
+from verification.statement import compare
+
+
+@claim(
+    "theorem-3.2",
+    role=Role.RESULT,
+    place="Section 3.2",
+    title="Algorithm 1 competes with every policy at once",
+    statement="With probability 1 − δ, every policy π leads the output π̂ by at most Õ(√d) times its path "
+    "width, plus 2H⁴√d/K. The path width is the sum over h of E_π of the norm of φ in the inverse of Λ_h. "
+    "The suboptimality of π̂ obeys the same bound for π*, with the weights of V* in place of those of V̂.",
+    hypotheses=IN_WORDS,
+    uses=["theorem-C.6", "lemma-C.11"],
+    comment="The C of Algorithm 1 is read as carrying the logarithms that Lemma C.4 gives it. The proof "
+    "then yields the constant 4C + 1, as in Theorem C.6, and Lemma C.11 doubles it for the second part. The "
+    "lead is that of the policy with the greatest ratio of lead to path width, found afresh in each run.",
+    variants=faults("no-bonus", "optimistic"),
+)
+def theorem(algorithm: str = SOUND, regimes: Sequence[Regime] = ()) -> Method:
+    parts = [at_most("lead", bounds.SUBOPTIMALITY), at_most("suboptimality", bounds.OPTIMAL_SUBOPTIMALITY)]
+    return trial(parts, algorithm, regimes)
+
+
+@claim(
+    "theorem-3.2/exponents",
+    role=Role.CHECK,
+    place="Sections 3.1 and 3.2",
+    title="The main term hides no power of K, H, d or κ",
+    statement="The suboptimality grows no faster than C√d times the path width of π* in Λ*, where C is "
+    "logarithmic. In particular there is no further factor of H.",
+    hypotheses=IN_WORDS,
+    comment="At each point the best action leads by just under its bonus, the most that pessimism can forgo.",
+)
+def theorem_exponents() -> Method:
+    return exponents("suboptimality", bounds.C * sp.sqrt(d) * bounds.path_width_star)
+
+
+@claim(
+    "theorem-3.2/thresholds",
+    role=Role.CHECK,
+    place="Appendix A",
+    title="M2 is the only threshold that binds",
+    statement="M2 is at least M1, M3 and M4, and at least the thresholds of Lemmas C.4 and C.7, which the "
+    "theorem uses without assuming them.",
+    hypotheses=["0 < λ < κ ≤ 1/d"],
+)
+def thresholds() -> Method:
+    others = sp.Max(M1, M3, M4, 4 * bounds.SIGMA_CONSTANT**2, bounds.VARIANCE_THRESHOLD, evaluate=False)
+    return Inequality(compare("<=", others, M2), PARAMETERS, given=["lambda < kappa", "kappa <= 1/d"])
+
+
+NOTES = (
+    Note(
+        "theorem-3.2",
+        NoteKind.TYPO,
+        "Algorithm 1",
+        "K is called the number of episodes, but D and D' hold K each, so the algorithm uses 2K. Line 7 "
+        "clips at H − h + 1 where H − h would do. Only constants change.",
+    ),
+)

@@ -1,0 +1,77 @@
+"""Theorem C.6, the first part of Theorem 3.2: Lemma C.5 put into Lemma C.1."""
+
+from collections.abc import Sequence
+
+import sympy as sp
+
+from theory import upper_bound as bounds
+from theory.symbols import H, K, d, lam
+from verification.claims import Role, claim
+from verification.method import Method
+from verification.methods.identity import Identity
+from verification.methods.inequality import Inequality
+from verification.paper.support.measurements import SOUND
+from verification.paper.support.regimes import Regime
+from verification.paper.support.trials import IN_WORDS, at_most, exponents, faults, trial
+from verification.statement import compare
+
+
+@claim(
+    "theorem-C.6",
+    role=Role.RESULT,
+    place="Appendix C.3",
+    title="No policy leads the output by more than its path width",
+    statement="With probability 1 − δ, every policy π leads π̂ by at most Õ(√d) times the sum over h of E_π "
+    "of the norm of φ in the inverse of Λ_h, plus 2H⁴√d/K.",
+    hypotheses=IN_WORDS,
+    uses=["lemma-C.1", "lemma-C.5", "lemma-C.5/bonus", "theorem-C.6/remainder-absorbed"],
+    comment="The proof's constant is 4C + 1: Lemma C.3 doubles the bonus, Lemma C.1 doubles it again, and "
+    "the 1 pays for the doubled remainder.",
+    variants=faults("no-bonus", "optimistic"),
+)
+def theorem(algorithm: str = SOUND, regimes: Sequence[Regime] = ()) -> Method:
+    return trial(at_most("lead", bounds.SUBOPTIMALITY), algorithm, regimes)
+
+
+@claim(
+    "theorem-C.6/exponents",
+    role=Role.CHECK,
+    place="Appendix C.3",
+    title="The lead over the output hides no power of K, H, d or κ",
+    statement="The lead of the hardest rival grows no faster than C√d times its path width, where C is "
+    "logarithmic.",
+    hypotheses=IN_WORDS,
+)
+def theorem_exponents() -> Method:
+    return exponents("lead", bounds.C * sp.sqrt(d) * bounds.path_width)
+
+
+@claim(
+    "theorem-C.6/remainder",
+    role=Role.TYPO,
+    place="Equations (11) and (17)",
+    title="Lemma C.1 turns the bonus's remainder into 2H⁴√d/K",
+    statement="Twice the remainder 2H³√d/K of the bonus, summed over H steps, is the printed 2H⁴√d/K.",
+    comment="The main term has room for the difference.",
+)
+def remainder() -> Method:
+    summed = sp.summation(2 * bounds.BONUS_REMAINDER, (sp.Symbol("h"), 1, H))
+    grid = {d: [1, 4], H: [1, 2], K: [100]}
+    return Identity({"form": bounds.THEOREM_REMAINDER}, {"form": summed}, grid, "all d, H and K")
+
+
+@claim(
+    "theorem-C.6/remainder-absorbed",
+    role=Role.REPAIR,
+    place="Equations (11) and (17)",
+    title="The main term absorbs a second 2H⁴√d/K",
+    statement="Every path width is at least H/√(K + λd), and √d times that is at least 2H⁴√d/K.",
+    hypotheses=["K ≥ 8H⁶, which M2 implies", "λd ≤ 1, which λ < κ implies"],
+    uses=["theorem-3.2/least-width"],
+    repairs=["theorem-C.6/remainder"],
+    comment="The hidden constant grows by 1.",
+)
+def remainder_absorbed() -> Method:
+    relation = compare("<=", bounds.THEOREM_REMAINDER, sp.sqrt(d) * H / sp.sqrt(K + lam * d))
+    variables = {"d": "integer>=1", "H": "integer>=1", "K": "positive", "lambda": "positive"}
+    return Inequality(relation, variables, given=["K >= 8*H**6", "lambda*d <= 1"])
