@@ -20,6 +20,8 @@ Truth = NDArray[np.float64]
 class Arithmetic(Protocol):
     max_work: int
     """How many array entries one evaluation may produce."""
+    step_cost: int
+    """The overhead of a node, as a number of entries."""
 
     def constant(self, number: Tree) -> Values:
         """A rational, π or e."""

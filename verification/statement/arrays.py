@@ -43,6 +43,13 @@ def side_by_side(items: list[Values]) -> list[Values]:
     return [item if item.shape[-1] == batch else np.repeat(item, batch, axis=-1) for item in items]
 
 
+def repeated(values: Values, batch: int) -> Values:
+    """The cases over and over, to fill a batch."""
+    if values.shape[-1] == 1:
+        return np.broadcast_to(values, (*values.shape[:-1], batch))
+    return values if values.shape[-1] == batch else np.tile(values, batch // values.shape[-1])
+
+
 def with_rank(values: Values, user: str, *ranks: int) -> Values:
     if values.ndim - 1 not in ranks:
         raise Misshapen(f"{user} does not apply to {described(values)}")
@@ -99,7 +106,7 @@ def subscripted(base: Values, subscripts: Sequence[slice | NDArray[np.int64] | N
         if subscript.size == 1:
             base = base[(*[slice(None)] * axis, int(subscript[0]))]
         else:
-            cases = np.arange(subscript.size) if base.shape[-1] > 1 else 0
+            cases = np.arange(subscript.size) % base.shape[-1]
             base = np.moveaxis(base, axis, -2)[..., subscript, cases]
     return base
 
@@ -120,7 +127,7 @@ def reduced(numbers: Arithmetic, name: str, values: Values, axis: int | None) ->
 
 
 def norm(numbers: Arithmetic, values: Values, order: Tree | Values, axis: int | None) -> Values:
-    """Of a vector, the p-norm. Of a matrix, the operator norm for 1, 2 (the default) and ∞, or Frobenius's."""
+    """A vector's p-norm, or a matrix's operator norm (1, 2 or ∞) or Frobenius norm. The default is 2."""
     is_operator = values.ndim == 3 and axis is None and values.size > 0
     if isinstance(order, np.ndarray):
         if is_operator:

@@ -135,34 +135,41 @@ class Decider:
         self._balls = {precision: Point(Balls(), values, trees) for precision in PRECISIONS}
         self._exact = Point(Exact(), values, trees)
 
-    def _attempts(self, exactly: bool) -> Iterator[Point]:
-        for precision, point in self._balls.items():
-            if precision > PRECISIONS[1] and self._balls[PRECISIONS[0]].interpreter.work > _LIGHT_WORK:
-                break
-            with ctx.workprec(precision):
-                yield point
-        if exactly:
-            yield self._exact
+    def _precisions(self) -> Iterator[int]:
+        yield from PRECISIONS[:2]
+        if self._balls[PRECISIONS[0]].interpreter.work <= _LIGHT_WORK:
+            yield from PRECISIONS[2:]
 
-    def decide(self, condition: Tree, exactly: bool = True) -> bool | None:
-        """True or False with certainty, or None. Raises Undefined. Only `exactly` can settle an irrational tie."""
-        for point in self._attempts(exactly):
+    @property
+    def work(self) -> int:
+        """The entries computed so far, weighted by what they cost."""
+        weighted = (point.interpreter.work * max(1, bits // 512) for bits, point in self._balls.items())
+        return sum(weighted) + 50 * self._exact.interpreter.work
+
+    def decide(self, condition: Tree) -> bool | None:
+        """True or False with certainty, or None. Raises Undefined."""
+        for precision in self._precisions():
             try:
-                return point.holds(written(condition))
+                with ctx.workprec(precision):
+                    return self._balls[precision].holds(written(condition))
             except TooLarge:
-                break
+                return None
             except Undecided:
                 continue
-        return None
+        try:
+            return self._exact.holds(written(condition))
+        except Undecided:
+            return None
 
     def value(self, expression: Tree, bits: int = 60) -> Values:
         """Fractions, or balls good to `bits` bits unless they may be 0. Raises Undefined or Undecided."""
         result = None
-        for point in self._attempts(exactly=False):
+        for precision in self._precisions():
             try:
-                result = point.value(written(expression))[..., 0]
+                with ctx.workprec(precision):
+                    result = self._balls[precision].value(written(expression))[..., 0]
             except TooLarge:
-                break
+                raise
             except Undecided:
                 continue
             if all(type(x) is fmpq or x.rel_accuracy_bits() >= bits for x in result.flat):

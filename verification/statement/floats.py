@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-import sympy
 from numpy.typing import NDArray
 
 from verification.statement.arithmetic import Truth, Values
@@ -103,6 +102,7 @@ class Floats:
     """A truth here is the slack of the comparison, relative to the sizes of its sides."""
 
     max_work = 400_000_000
+    step_cost = 1500
 
     def constant(self, number: Tree) -> Values:
         if number.is_Rational and abs(number.p).bit_length() < 1000:

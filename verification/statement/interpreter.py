@@ -2,7 +2,7 @@
 
 import contextlib
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import reduce
 
 import numpy as np
@@ -20,8 +20,8 @@ Scope = Mapping[str, Values]
 
 _OPERATIONS = {nodes.Plus: "add", nodes.Times: "multiply", nodes.Least: "min", nodes.Greatest: "max"}
 _FUNCTIONS = {nodes.Power: "power", nodes.Log: "ln", nodes.Exp: "exp"}
-_STEP_COST = 100
-"""The work charged for a node, beside its entries."""
+_MAX_ENTRIES = 20_000_000
+"""In any one array."""
 
 
 class Uneven(Exception):
@@ -34,10 +34,11 @@ class Interpreter:
     def __init__(self, arithmetic: Arithmetic) -> None:
         self.numbers = arithmetic
         self.work = 0
+        self._lanes = 1
 
     def charge(self, entries: int) -> None:
         self.work += entries
-        if self.work > self.numbers.max_work:
+        if self.work > self.numbers.max_work or entries > 5 * _MAX_ENTRIES:
             raise TooLarge("the evaluation is past the limit on work")
 
     def value(self, node: Tree, scope: Scope) -> Values:
@@ -45,14 +46,14 @@ class Interpreter:
         if node.is_Symbol:
             if node.name not in scope:
                 raise StatementError(f"no value is given for {node.name}")
-            return scope[node.name]
+            return self._filled(scope[node.name])
         if isinstance(node, sympy.Number | sympy.NumberSymbol | sympy.CRootOf):
             return self.numbers.constant(node)
         try:
             result = self._compound(node, scope)
         except arrays.Misshapen as error:
             raise StatementError(f"{error}, in {to_text(node)[:200]}") from None
-        self.charge(result.size + _STEP_COST)
+        self.charge(result.size + self.numbers.step_cost)
         return result
 
     def _compound(self, node: Tree, scope: Scope) -> Values:
@@ -69,7 +70,7 @@ class Interpreter:
         if kind is nodes.Each:
             return self._each(node.args[0], node.args[1:], scope, as_truth=False)
         if nodes.is_condition(node):
-            return self.numbers.from_integers(self.numbers.decided(self.truth(node, scope)).astype(np.int64))
+            return self.numbers.from_integers(self.decided(node, scope, entrywise=True).astype(np.int64))
         if kind is nodes.Call:
             return self._call(node.name, node.operands, scope)
         raise StatementError(f"{to_text(node)} is not a number")
@@ -81,8 +82,8 @@ class Interpreter:
 
     def _afford(self, entries: int) -> None:
         """Refuse before an array is made, not after."""
-        if self.work + entries > self.numbers.max_work:
-            self.charge(entries)
+        if entries > min(_MAX_ENTRIES, self.numbers.max_work - self.work):
+            raise TooLarge("an array is past the limit on size")
 
     def integer(self, node: Tree, scope: Scope) -> int:
         """A size or a bound, which the whole batch must share."""
@@ -98,7 +99,7 @@ class Interpreter:
         if name == "if":
             return self._choice(operands, scope, as_truth=False)
         if name == "where":
-            condition = self.numbers.decided(self.truth(operands[0], scope))
+            condition = self.decided(operands[0], scope, entrywise=True)
             branches = [self.value(part, scope) for part in operands[1:]]
             self._afford(math.prod(arrays.common_shape(condition, *branches)))
             return np.where(condition, *branches)
@@ -140,18 +141,24 @@ class Interpreter:
                 subscripts.append(None)
             else:
                 subscripts.append(self.numbers.to_integers(self.value(part, scope)))
-        return arrays.subscripted(self.value(node.args[0], scope), subscripts)
+        base = node.args[0]
+        values = scope[base.name] if base.is_Symbol and base.name in scope else self.value(base, scope)
+        return self._filled(arrays.subscripted(values, subscripts))
 
     def _choice(self, operands: tuple[Tree, ...], scope: Scope, as_truth: bool) -> Values:
         """`a if c else b`, which evaluates each branch only in the cases that take it."""
         evaluate = self.holds if as_truth else self.value
-        taken = self.numbers.decided(self.holds(operands[0], scope))
+        taken = self.decided(operands[0], scope)
         if taken.all() or not taken.any():
             return evaluate(operands[1 if taken[0] else 2], scope)
-        parts = [
-            evaluate(branch, {name: v if v.shape[-1] == 1 else v[..., cases] for name, v in scope.items()})
-            for branch, cases in zip(operands[1:], (taken, ~taken), strict=True)
-        ]
+        parts = []
+        for branch, cases in zip(operands[1:], (taken, ~taken), strict=True):
+            used = {name: scope[name] for name in nodes.names_in(branch) if name in scope}
+            lanes = np.flatnonzero(cases)
+            self.charge(sum(v[..., 0].size * len(lanes) for v in used.values() if v.shape[-1] > 1))
+            inner = {name: v if v.shape[-1] == 1 else v[..., lanes % v.shape[-1]] for name, v in used.items()}
+            with self._widened(1):
+                parts.append(evaluate(branch, inner))
         if parts[0].shape[:-1] != parts[1].shape[:-1]:
             raise Uneven
         result = np.empty((*parts[0].shape[:-1], taken.size), dtype=parts[0].dtype)
@@ -167,10 +174,10 @@ class Interpreter:
                 return self._at_once(body, symbol.name, items, scope, as_truth)
         results: list[Values] = []
         for item in items:
-            self.charge(_STEP_COST)
+            self.charge(self.numbers.step_cost)
             inner = {**scope, symbol.name: item}
             if condition != nodes.ABSENT:
-                kept = self.numbers.decided(self.holds(condition, inner))
+                kept = self.decided(condition, inner)
                 if kept.any() and not kept.all():
                     raise Uneven
                 if not kept[0]:
@@ -184,18 +191,34 @@ class Interpreter:
         """A comprehension as one batch, in which every case is repeated for each value of the index."""
         if index in nodes.sizing_names(body):
             raise Uneven
-        used = {name: scope[name] for name in nodes.names_in(body) if name in scope and name != index}
-        count, batch = len(items), max(values.shape[-1] for values in (items, *used.values()))
-        copied = sum(values.size for values in used.values() if values.shape[-1] > 1) * count
-        if copied > 2000 * count and copied > 200_000:
-            raise Uneven
+        inner = {name: scope[name] for name in nodes.names_in(body) if name in scope and name != index}
+        count, batch = len(items), max(values.shape[-1] for values in (items, *inner.values()))
+        batch = batch if batch == 1 else max(batch, self._lanes)
         self._afford(count * batch)
-        inner = {name: v if v.shape[-1] == 1 else np.tile(v, count) for name, v in used.items()}
-        spread = np.moveaxis(np.broadcast_to(items, (*items.shape[:-1], batch)), 0, -2)
+        spread = np.moveaxis(arrays.repeated(items, batch), 0, -2)
         inner[index] = spread.reshape(*spread.shape[:-2], count * batch)
-        result = (self.truth if as_truth else self.value)(body, inner)
-        result = np.broadcast_to(result, (*result.shape[:-1], count * batch))
+        with self._widened(count * batch):
+            result = arrays.repeated((self.truth if as_truth else self.value)(body, inner), count * batch)
         return np.moveaxis(result.reshape(*result.shape[:-1], count, batch), -2, 0)
+
+    @contextlib.contextmanager
+    def _widened(self, lanes: int) -> Iterator[None]:
+        outer, self._lanes = self._lanes, lanes
+        try:
+            yield
+        finally:
+            self._lanes = outer
+
+    def _filled(self, values: Values) -> Values:
+        """Inside `_at_once` a variable is repeated only when it is used, so that x[t] does not copy x."""
+        if not 1 < values.shape[-1] < self._lanes:
+            return values
+        self.charge(values.size * (self._lanes // values.shape[-1]))
+        return arrays.repeated(values, self._lanes)
+
+    def decided(self, node: Tree, scope: Scope, entrywise: bool = False) -> NDArray[np.bool_]:
+        """A condition on which the course of the evaluation depends."""
+        return self.numbers.decided((self.truth if entrywise else self.holds)(node, scope))
 
     def holds(self, node: Tree, scope: Scope) -> Truth:
         """One truth for each case: a relation between arrays holds if it does in every entry."""
@@ -235,15 +258,14 @@ class Interpreter:
             return self._connective(1 if name == "and" else -1, operands, scope)
         if name in ("all", "any"):
             sign = 1 if name == "all" else -1
-            return np.asarray(
-                sign * (sign * arrays.flattened(self.truth(operands[0], scope))).min(0, initial=np.inf)
-            )
+            truths = sign * arrays.flattened(self.truth(operands[0], scope))
+            return np.asarray(sign * truths.min(axis=0, initial=np.inf))
         operand = self.value(operands[0], scope)
         self.charge(arrays.cost(name, operand))
         return arrays.predicate(self.numbers, name, operand)
 
     def _connective(self, sign: int, operands: tuple[Tree, ...], scope: Scope) -> Truth:
-        """`and` (sign 1) or `or` (sign -1). An operand need be defined only where the earlier ones leave it open."""
+        """`and` (sign 1) or `or` (sign -1). An operand need be defined only where it is reached."""
         result = sign * self.holds(operands[0], scope)
         for operand in operands[1:]:
             try:

@@ -27,6 +27,7 @@ def mapped(function: Callable[..., object], *operands: Values) -> Values:
 
 class Rigorous(ABC):
     max_work = 30_000_000
+    step_cost = 8
 
     @abstractmethod
     def number(self, constant: Tree) -> Number: ...
@@ -133,7 +134,7 @@ class Rigorous(ABC):
         return np.array([self.ascending(list(case)) for case in values.T], dtype=object).T
 
     def ascending(self, items: list[Number]) -> list[Number]:
-        """Where two numbers cannot be told apart, a network of minima and maxima still encloses each place."""
+        """If two numbers cannot be told apart, a network of minima and maxima encloses each place."""
         try:
             return sorted(items, key=cmp_to_key(lambda x, y: self.sign(x - y)))
         except Undecided:

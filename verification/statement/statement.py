@@ -95,7 +95,7 @@ class Statement:
         )
 
     def check_shapes(self) -> None:
-        """Raise StatementError if the shapes do not fit when the sizes differ, unless a hypothesis ties them."""
+        """Raise StatementError if shapes do not fit when the sizes differ and no hypothesis ties them."""
         sizes = {
             name
             for domain in self.variables.values()
@@ -168,7 +168,7 @@ def _domains(variables: Mapping[str, str]) -> dict[str, Domain]:
             domains[name] = parse_domain(_checked(text), names)
     for name, domain in domains.items():
         with _within(f"the domain of {name}"):
-            for size in {other for size in domain.shape for other in nodes.names_in(size)}:
+            for size in sorted({other for length in domain.shape for other in nodes.names_in(length)}):
                 if domains[size].shape or not domains[size].is_integer:
                     raise StatementError(
                         f"the size {size} must be declared an integer, as in {size}: integer>=1"

@@ -1,0 +1,212 @@
+"""From a case that floats suggest to exact values, checked and then made as simple as possible."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from math import floor, log10
+
+import numpy as np
+from flint import arb, fmpq
+
+from verification.methods.inequality.charts import INFINITE, Chart, Kind
+from verification.methods.inequality.layouts import Floats
+from verification.statement import (
+    Decider,
+    Outcome,
+    Statement,
+    StatementError,
+    Undecided,
+    Undefined,
+    evaluate_exact,
+    literal,
+)
+from verification.statement.arithmetic import Values
+from verification.statement.certificate import outcome_at
+from verification.statement.rigorous import mapped
+
+Exact = dict[str, Values]
+"""Object arrays of fractions (or of sympy numbers, where an equation demands them), by name."""
+
+DIGITS = (0, 1, 2, 3, 4, 6, 9, 13, 17)
+_CHECK_RATE = 4.0
+
+
+def simplest(x: Fraction, digits: int) -> Fraction:
+    """A number with a short text that agrees with x to about this many significant digits."""
+    if x == 0 or x == Fraction(str(INFINITE)):
+        return x
+    exponent = floor(log10(abs(x.numerator)) - log10(x.denominator))
+    unit = Fraction(10) ** (exponent - max(digits, 1) + 1)
+    decimal = round(x / unit) * unit
+    if digits == 0:
+        if abs(exponent) > 1:
+            return unit * (1 if x > 0 else -1) * (1 if abs(x) < 3 * unit else 10)
+        return Fraction(round(x)) if abs(x) > Fraction(2, 3) else Fraction(1, round(1 / x))
+    fraction = x.limit_denominator(12)
+    return fraction if abs(fraction - x) <= abs(decimal - x) and len(literal(fraction)) <= 4 else decimal
+
+
+def rounded(values: Values, digits: int, may_vanish: bool = True) -> Values:
+    """Entry by entry, but at few digits an entry that is slight beside the largest becomes 0."""
+    finite = [abs(x) for x in values.flat if abs(x) < INFINITE / 2]
+    slight = max(finite, default=0) / 10 ** (digits + 1) if may_vanish and digits < 4 else 0
+    return mapped(lambda x: simplest(x, digits) if abs(x) >= slight else Fraction(0), values[..., None])[
+        ..., 0
+    ]
+
+
+def _directed(x: object, direction: int) -> object:
+    if not isinstance(x, arb):
+        return x
+    edge = x.mid().fmpq() + direction * x.rad().fmpq()
+    exact = Fraction(int(edge.p), int(edge.q))
+    return simplest(exact + direction * abs(exact) / 10**24, 26)
+
+
+def _fractions(values: Values) -> Values:
+    return mapped(lambda x: Fraction(int(x.p), int(x.q)) if isinstance(x, fmpq) else x, values[..., None])[
+        ..., 0
+    ]
+
+
+@dataclass(frozen=True)
+class Case:
+    """Exact coordinates of a chart."""
+
+    chart: Chart
+    sizes: Mapping[str, Fraction]
+    coordinates: Exact
+
+    @staticmethod
+    def of(chart: Chart, sizes: Mapping[str, Fraction], floats: Mapping[str, Floats]) -> "Case":
+        """From a batch of one."""
+        exact = {name: mapped(lambda x: Fraction(str(x)), values)[..., 0] for name, values in floats.items()}
+        return Case(chart, sizes, exact)
+
+    def with_coordinates(self, changes: Exact) -> "Case":
+        return Case(self.chart, self.sizes, self.coordinates | changes)
+
+    def rounded(self, digits: int) -> "Case":
+        return self.with_coordinates(
+            {c.name: rounded(self.coordinates[c.name], digits, c.may_vanish) for c in self.chart.coordinates}
+        )
+
+    def disturbed(self, rng: np.random.Generator) -> "Case":
+        """With no special entries left in its arrays, apart from psd matrices, which keep their rank."""
+        arrays = [c.name for c in self.chart.coordinates if c.shape and not c.name.endswith("factor")]
+        noise = {name: rng.integers(1, 1000, self.coordinates[name].shape).astype(object) for name in arrays}
+        return self.with_coordinates({n: self.coordinates[n] + noise[n] * Fraction(1, 9973) for n in arrays})
+
+
+class Examiner:
+    """Checks cases of one statement exactly, and counts the effort."""
+
+    def __init__(self, statement: Statement) -> None:
+        self.statement, self.hypotheses = statement, statement.hypotheses
+        self.effort = 0.0
+
+    def values(self, case: Case) -> Exact | None:
+        known: Exact = {
+            name: np.array(size, dtype=object) for name, size in case.sizes.items()
+        } | case.coordinates
+        for definition in case.chart.definitions:
+            decider = Decider(known)
+            try:
+                value = decider.value(definition.expression, bits=100)
+                if definition.rounding:
+                    value = mapped(_directed, value[..., None], np.array(definition.rounding, dtype=object))[
+                        ..., 0
+                    ]
+                elif any(isinstance(x, arb) for x in value.flat):
+                    self.effort += 3000 * value.size
+                    value = np.array(evaluate_exact(definition.expression, known), dtype=object)
+            except (Undefined, Undecided):
+                return None
+            finally:
+                self.effort += 150 + _CHECK_RATE * decider.work
+            known[definition.name] = _fractions(value)
+        return {name: known[name] for name in self.statement.variables}
+
+    def outcome(self, values: Exact | None) -> Outcome:
+        if values is None:
+            return Outcome.INADMISSIBLE
+        decider = Decider(values)
+        outcome = outcome_at(decider, self.hypotheses, self.statement.claim)
+        self.effort += 300 + _CHECK_RATE * decider.work + 20 * sum(value.size for value in values.values())
+        return outcome
+
+    def is_writable(self, values: Exact) -> bool:
+        """Whether the values survive as text: a root of a polynomial has none, and numbers have a limit."""
+        try:
+            self.statement.certificate(values).trees()
+        except StatementError:
+            return False
+        return True
+
+    def fault(self, values: Exact) -> str:
+        """Why the claim is undefined at these values."""
+        try:
+            Decider(values).decide(self.statement.claim)
+        except Undefined as error:
+            return str(error)
+        raise ValueError("the claim is defined here")
+
+    def shrunk(self, case: Case, wanted: Outcome, allowance: float) -> Exact:
+        """Simplify the coordinates, which keeps the hypotheses, and then the values themselves."""
+        limit = self.effort + allowance
+        for coordinate in sorted(case.chart.coordinates, key=lambda c: -len(c.shape)):
+            current = case.coordinates[coordinate.name]
+            for _ in range(2):
+                for simpler in self._simpler(
+                    current, coordinate.may_vanish, coordinate.kind is Kind.REAL, limit
+                ):
+                    trial = case.with_coordinates({coordinate.name: simpler})
+                    if self.outcome(self.values(trial)) is wanted:
+                        case, current = trial, simpler
+                        break
+        values = self.values(case)
+        assert values is not None
+        limit = max(limit, self.effort + allowance / 2)
+        for name in [*values] * 2:
+            if name not in case.sizes and all(isinstance(x, Fraction) for x in values[name].flat):
+                values = self._simplified(values, name, wanted, limit)
+        return values
+
+    def _simplified(self, values: Exact, name: str, wanted: Outcome, limit: float) -> Exact:
+        for simpler in self._simpler(values[name], True, True, limit):
+            if self.outcome(values | {name: simpler}) is wanted:
+                values = values | {name: simpler}
+                break
+        for place in np.ndindex(values[name].shape) if 1 < values[name].size <= 16 else ():
+            for simpler in self._simpler(np.array(values[name][place]), True, True, limit):
+                trial = values[name].copy()
+                trial[place] = simpler[()]
+                if self.outcome(values | {name: trial}) is wanted:
+                    values = values | {name: trial}
+                    break
+        return values
+
+    def _simpler(self, values: Values, may_vanish: bool, is_signed: bool, limit: float) -> Iterator[Values]:
+        """Arrays that are shorter to write than this one, the shortest first."""
+        if self.effort > limit or values.size > 20_000:
+            return
+        largest = max(abs(x) for x in values.flat)
+        options = [rounded(values, digits, may_vanish) for digits in DIGITS]
+        if values.ndim == 0:
+            guesses = [0] * may_vanish + [1, 2, Fraction(1, 2)] + [-1] * is_signed
+            options += [np.array(Fraction(guess), dtype=object) for guess in guesses]
+        elif largest:
+            options += [
+                mapped(lambda x, k=k: Fraction(round(k * x / largest)), values) for k in (1, 2, 3, 5, 9)
+            ]
+        self.effort += 150 * values.size
+        distinct = {literal(option): option for option in options}
+        for text in sorted(distinct, key=_length):
+            if self.effort > limit or _length(text) >= _length(literal(values)):
+                return
+            yield distinct[text]
+
+
+def _length(text: str) -> tuple[int, int]:
+    """1e-30 is short, but no small rational."""
+    return len(text) + 3 * text.count("e"), sum(int(letter) for letter in text if letter.isdigit())
