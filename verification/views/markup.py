@@ -105,10 +105,27 @@ class Latex:
 
 
 _ACCENTS = {"\u0302": "hat", "\u0303": "tilde", "\u0304": "bar"}
-_SYMBOLS = dict(
-    pair.split(":")
-    for pair in [r"√:\surd", r"‖:\|", r"|:|", r"⪰:\succeq", r"⪯:\preceq", r"≲:\lesssim", r"≳:\gtrsim", r"−:-", r"⟨:\langle", r"⟩:\rangle", r"′:'", r"⊤:\top", r"·:\cdot", r"ℓ:\ell", r"×:\times", r"±:\pm", r"→:\to", r"µ:\mu", r"ᵀ:{}^\top"]
-)
+_SYMBOLS = {
+    "√": r"\surd",
+    "‖": r"\|",
+    "|": "|",
+    "⪰": r"\succeq",
+    "⪯": r"\preceq",
+    "≲": r"\lesssim",
+    "≳": r"\gtrsim",
+    "−": "-",
+    "⟨": r"\langle",
+    "⟩": r"\rangle",
+    "′": "'",
+    "⊤": r"\top",
+    "·": r"\cdot",
+    "ℓ": r"\ell",
+    "×": r"\times",
+    "±": r"\pm",
+    "→": r"\to",
+    "µ": r"\mu",
+    "ᵀ": r"{}^\top",
+}
 
 
 def latex_text(text: str) -> str:
