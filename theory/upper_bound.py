@@ -109,9 +109,8 @@ OPTIMAL_VARIANCE_RATE = H**3 * sp.sqrt(d) / sp.sqrt(kappa * K)
 product = sp.Symbol("product", real=True)
 """φᵀΛ̂⁻¹w."""
 
-UNWEIGHTED_RIDGE_BIAS = (
-    lam * (1 + (H - 1) * sp.sqrt(d)) * H**2 / (K * (kappa - COVARIANCE_ERROR.subs(delta, delta / H)))
-)
+_AT_EVERY_STEP = COVARIANCE_ERROR.subs(sp.log(2 * d / delta), sp.log(2 * d / delta) + sp.log(H))
+UNWEIGHTED_RIDGE_BIAS = lam * (1 + (H - 1) * sp.sqrt(d)) * H**2 / (K * (kappa - _AT_EVERY_STEP))
 """λ‖w‖/λ_min(Λ̂), from Λ̂ ⪰ Σ/H² and Lemma G.5 on the unweighted Σ at each of H steps."""
 
 

@@ -7,15 +7,14 @@ import numpy as np
 import sympy as sp
 
 from theory import upper_bound as bounds
-from theory.symbols import K, lam
+from theory.symbols import K, d, delta, lam
 from theory.thresholds import M3
 from verification.claims import Note, NoteKind, Role, claim
 from verification.method import Method
 from verification.methods.cases import Case, OnCases
 from verification.methods.identity import vanishes
-from verification.methods.inequality import Inequality
 from verification.paper.support.measurements import SOUND
-from verification.paper.support.parameters import PARAMETERS
+from verification.paper.support.parameters import with_logarithm
 from verification.paper.support.regimes import Regime
 from verification.paper.support.trials import MODEL, at_most, trial
 from verification.statement import compare
@@ -64,11 +63,11 @@ def identity() -> Method:
 
 
 def _regression(rng: np.random.Generator) -> Case:
-    d, n = (int(size) for size in rng.integers(1, 4, 2))
-    shapes = {"X": (n, d), "w": (d,), "phi": (d,)}
+    size, n = (int(k) for k in rng.integers(1, 4, 2))
+    shapes = {"X": (n, size), "w": (size,), "phi": (size,)}
     values = {name: rng.integers(-4, 5, shape).tolist() for name, shape in shapes.items()}
     values |= {"sigma2": rng.integers(1, 9, n).tolist(), "lambda": F(1, int(rng.integers(2, 9)))}
-    return Case(f"{n} rows in dimension {d}", values)
+    return Case(f"{n} rows in dimension {size}", values)
 
 
 @claim(
@@ -107,16 +106,16 @@ def population() -> Method:
     title="The unweighted covariance gives the same bound",
     statement="The ridge bias is at most λ‖w‖ over the least eigenvalue of Λ̂. Here ‖w‖ ≤ 1 + (H − 1)√d, "
     "and Λ̂ is at least the unweighted covariance over H², whose least eigenvalue Lemma G.5 bounds at level "
-    "δ/H. The quotient is within the bound of Lemma C.2.",
+    "δ/H. The quotient is within the bound of Lemma C.2. L stands for log(2d/δ), which exceeds 1/2.",
     hypotheses=["K ≥ M3"],
     uses=["lemma-C.2/identity", "lemma-G.5"],
     repairs=["lemma-C.2/population"],
     comment="It costs nothing. It also supplies the union over h, and needs no independence of the weights.",
 )
 def repaired() -> Method:
-    return Inequality(
-        compare("<=", bounds.UNWEIGHTED_RIDGE_BIAS, bounds.RIDGE_BIAS), PARAMETERS, given=[_ENOUGH]
-    )
+    logarithm = sp.log(2 * d / delta)
+    given = [_ENOUGH, compare(">", logarithm, sp.Rational(1, 2))]
+    return with_logarithm([compare("<=", bounds.UNWEIGHTED_RIDGE_BIAS, bounds.RIDGE_BIAS)], given, logarithm)
 
 
 NOTES = (

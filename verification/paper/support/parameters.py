@@ -20,9 +20,10 @@ PARAMETERS = {
 
 
 def with_logarithm(relations: Sequence[sp.Basic], given: Sequence[sp.Basic], logarithm: sp.Expr) -> Method:
-    """The step for any positive L in place of the logarithm, which leaves it algebraic and so decidable."""
+    """The step for real sizes and any positive L in place of the logarithm: more general, and decidable."""
     L = {logarithm: sp.Symbol("L", positive=True)}
     relations, given = ([relation.xreplace(L) for relation in group] for group in (relations, given))
     used = {str(symbol) for relation in (*relations, *given) for symbol in relation.free_symbols}
-    variables = {name: domain for name, domain in {**PARAMETERS, "L": "positive"}.items() if name in used}
+    domains = {**PARAMETERS, **dict.fromkeys("dHK", "real>=1"), "L": "positive"}
+    variables = {name: domain for name, domain in domains.items() if name in used}
     return Inequality(" and ".join(map(to_text, relations)), variables, given=given)

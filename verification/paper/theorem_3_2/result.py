@@ -62,7 +62,7 @@ def theorem_exponents() -> Method:
 )
 def thresholds() -> Method:
     others = sp.Max(M1, M3, M4, 4 * bounds.SIGMA_CONSTANT**2, bounds.VARIANCE_THRESHOLD, evaluate=False)
-    return Inequality(compare("<=", others, M2), PARAMETERS, given=["lambda < kappa", "kappa <= 1/d"])
+    return Inequality(compare("<=", others, M2), PARAMETERS, ["lambda < kappa", "kappa <= 1/d"])
 
 
 NOTES = (
