@@ -6,8 +6,9 @@
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import partial
 from typing import Generic, Protocol, TypeAlias, TypeVar
+from weakref import WeakKeyDictionary
 
 from numerics import bonuses
 from numerics.arithmetic import Arithmetic, Array, Number, at_least, clip
@@ -160,7 +161,14 @@ def backward_pass(
 
 def _remembered(function: Function) -> Function:
     """A finite problem always asks at the same batch of features, so each table is computed once."""
-    return lru_cache(maxsize=1)(function)
+    known: WeakKeyDictionary[Features, Array] = WeakKeyDictionary()
+
+    def remembering(phi: Features) -> Array:
+        if phi not in known:
+            known[phi] = function(phi)
+        return known[phi]
+
+    return remembering
 
 
 def _constant(name: str, value: Number) -> Number:

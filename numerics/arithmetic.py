@@ -25,6 +25,8 @@ def fraction(value: Number) -> Fraction:
 
 def ball(value: Number) -> arb:
     """A ball that contains the value, at the current precision."""
+    if type(value) is int:  # The usual case, and the test for a Fraction is slow.
+        return arb(value)
     if isinstance(value, Fraction):
         return arb(fmpq(value.numerator, value.denominator))
     return arb(value.item() if isinstance(value, np.generic) else value)

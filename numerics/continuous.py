@@ -22,8 +22,8 @@ FeatureFunction: TypeAlias = Callable[[Array, Array], Array]
 StateFunction: TypeAlias = Callable[[Array], Array]
 """V̂ or π̂ at n states."""
 
-_CHUNK_ENTRIES = 2**16
-"""The features of a chunk fill half a megabyte, and so stay in the cache between products."""
+_CHUNK_ENTRIES = 2**17
+"""The features of a chunk fill a megabyte, and so stay in the cache between products."""
 
 
 def solve(

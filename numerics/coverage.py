@@ -2,6 +2,7 @@
 
 import math
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 from flint import arb, fmpq, fmpq_mat
@@ -60,9 +61,8 @@ def smallest_eigenvalue(matrix: Array) -> tuple[Fraction, Fraction]:
             rational = fraction(-factor[0] / factor[1])
             bounds.append((rational, rational))
         else:
-            bounds += [
-                (fraction(z.real.lower()), fraction(z.real.upper())) for z, _ in factor.complex_roots()
-            ]
+            roots: Any = factor.complex_roots()  # The stubs leave out the multiplicities.
+            bounds += [(fraction(z.real.lower()), fraction(z.real.upper())) for z, _ in roots]
     return min(low for low, _ in bounds), min(high for _, high in bounds)
 
 

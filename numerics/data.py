@@ -54,13 +54,13 @@ class Rows:
 
 @dataclass(frozen=True, eq=False)
 class Counts:
-    """All that Algorithm 1 needs of K episodes on a finite MDP. Leading axes, if any, are independent runs."""
+    """All that Algorithm 1 needs of K episodes on a finite MDP. Any leading axes are independent runs."""
 
     episodes: int
     transitions: Array
     """n_h(s, a, s'), [...,H,S,A,S]."""
     scaled_rewards: Array
-    """`reward_scale` times the sum of the rewards seen at (h, s, a), [...,H,S,A]. Integers are fast and exact."""
+    """`reward_scale` times the sum of the rewards at (h, s, a), [...,H,S,A]: integers outrun Fractions."""
     reward_scale: int = 1
     terminal: Array | None = None
     """The next states, [S] of bool, that end an episode and so have value 0."""
@@ -85,7 +85,7 @@ class Counts:
 
 @dataclass(frozen=True, eq=False)
 class Episodes:
-    """K whole trajectories on a finite MDP. After an episode's end, states and actions are −1 and rewards 0."""
+    """K whole trajectories on a finite MDP. Past an episode's end, states and actions are −1, rewards 0."""
 
     states: Array
     """[K,H+1]. The last state of an episode that ended is the terminal one."""

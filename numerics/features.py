@@ -12,6 +12,7 @@ import numpy as np
 from numerics.arithmetic import Array
 
 _LARGEST_OUTER_TABLE = 2**22
+_BLOCK = 512
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,13 +21,24 @@ class Dense:
 
     matrix: Array
 
+    @property
+    def few(self) -> bool:
+        """Whether there is room to keep every φφᵀ."""
+        return bool(self.matrix.size * self.matrix.shape[1] <= _LARGEST_OUTER_TABLE)
+
+    def blocks(self) -> list[slice]:
+        """The rows in pieces whose products stay in the cache, and reuse memory instead of mapping more."""
+        pieces = len(self.matrix) // _BLOCK or 1
+        size = -(-len(self.matrix) // pieces)
+        return [slice(piece * size, (piece + 1) * size) for piece in range(pieces)]
+
     def dot(self, w: Array) -> Array:
         """⟨φ, w⟩ at each vector."""
-        return np.asarray(w @ self.matrix.T)
+        return _times(self.matrix, w)
 
     def absolute_dot(self, w: Array) -> Array:
         """Σ_i |φ_i| w_i at each vector."""
-        return np.asarray(w @ np.abs(self.matrix).T)
+        return _times(np.abs(self.matrix), w)
 
     def total(self, y: Array) -> Array:
         """Σ y φ."""
@@ -36,18 +48,17 @@ class Dense:
         """Σ weight φφᵀ, [...,d,d]. None stands for weights of 1."""
         if weights is None:
             return np.asarray(self.matrix.T @ self.matrix)
-        N, d = self.matrix.shape
-        if weights.dtype == object or (weights.ndim > 1 and N * d * d <= _LARGEST_OUTER_TABLE):
+        if weights.dtype == object or (weights.ndim > 1 and self.few):
             return np.asarray((weights @ self._outer)[..., self._place])
-        scaled = self.matrix * np.sqrt(weights)[..., None]
-        return np.asarray(scaled.swapaxes(-1, -2) @ scaled)
+        scaled = (self.matrix[rows] * np.sqrt(weights[..., rows, None]) for rows in self.blocks())
+        return np.asarray(sum(block.swapaxes(-1, -2) @ block for block in scaled))
 
     def quadratic(self, symmetric: Array) -> Array:
         """φᵀMφ at each vector, for M [...,d,d]."""
         i, j = self._upper
         entries = symmetric[..., i, j]
         entries[..., i != j] += symmetric[..., j, i][..., i != j]
-        return np.asarray(entries @ self._outer.T)
+        return _times(self._outer, entries)
 
     @cached_property
     def _upper(self) -> tuple[Array, Array]:
@@ -83,3 +94,8 @@ class Basis:
 
 
 Features: TypeAlias = Dense | Basis
+
+
+def _times(matrix: Array, vectors: Array) -> Array:
+    """[N,k] times each of [...,k]. A batch of runs comes out adjacent in memory, as sampled counts are."""
+    return np.asarray((matrix @ vectors.T).T if vectors.ndim == 2 else vectors @ matrix.T)

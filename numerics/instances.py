@@ -1,6 +1,7 @@
 """Small exact MDPs, each built to expose one thing. Call `.to_float()` on any for speed.
 
-All meet Definition 2.1 with the norm ‖ν(S)‖₂. The bandits, `tilt` and `gamble` also meet its integral reading.
+With their defaults, all meet Definition 2.1 under the norm ‖ν(S)‖₂. The bandits, `tilt` and `gamble` also
+meet its integral reading.
 """
 
 import math

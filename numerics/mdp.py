@@ -96,7 +96,7 @@ def finite_mdp(
     features: Any = None,
     terminal: Any = None,
 ) -> MDP:
-    """An MDP from its tables, each with or without the time axis. It is exact if `transitions` holds Fractions.
+    """An MDP from its tables, each with or without a time axis. It is exact if `transitions` holds Fractions.
 
     With an `OnTransition` law the mean rewards follow from it, and `rewards` is left out.
     Behaviour is uniform by default, and features are one-hot.

@@ -75,7 +75,7 @@ def next_value(mdp: MDP, v: Array) -> Array:
 
 
 def variance(mdp: MDP, v: Array) -> Array:
-    """Var_{P_h}(V_{h+1})(s, a) for values [...,H+1,S], as [...,H,S,A]. It has no floor and no reward noise."""
+    """Var_{P_h}(V_{h+1})(s, a) for values [...,H+1,S], as [...,H,S,A]. No floor, no reward noise."""
     mean = next_value(mdp, v)
     spread = next_value(mdp, v * v) - mean * mean
     return np.asarray(spread if spread.dtype == object else np.maximum(spread, 0))

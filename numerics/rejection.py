@@ -78,7 +78,7 @@ def envelope(n: Array, numerator: Array, denominator: Array) -> Envelope:
 def log_ratio(law: Envelope, draws: Array, u: Array) -> tuple[Array, Array]:
     """log f(m + uW)/f(m) for the entries `draws`, and a bound on its error. Off the support it is −∞.
 
-    By Stirling's series, log Γ(a + x)/(Γ(a) aˣ) = (x²/a) g(t) − log(1 + t)/2 + s(a + x) − s(a), where t = x/a,
+    With t = x/a, log Γ(a + x)/(Γ(a) aˣ) = (x²/a) g(t) − log(1 + t)/2 + s(a + x) − s(a), where
     g(t) = ((1 + t) log(1 + t) − t)/t² and s(y) is within 1/(1260 y⁵) of 1/(12 y) − 1/(360 y³).
     """
     t, before = u * law.reach[:, draws], law.inverse[:, draws]

@@ -91,9 +91,9 @@ def _by_qr(
     sigma2: Function | None,
     matrix: Array,
 ) -> tuple[Gram, list[Array]]:
-    """The same regression from the stacked rows [√λ I, 0] and √weight [φ, mean y], which never adds λ to K."""
+    """The regression from the stacked rows [√λ I, 0] and √weight [φ, mean y], which never adds λ to K."""
     d = matrix.shape[-1]
-    triangle = None
+    triangle: Array | None = None
     for chunk in chunks():
         assert isinstance(chunk.phi, Dense)
         weights, ys = _weighted(chunk, targets, sigma2)
@@ -106,10 +106,28 @@ def _by_qr(
         stack = np.concatenate([block, triangle], axis=-2)
         # Householder's method keeps the light rows accurate only if the heavy ones come first.
         order = np.argsort(-np.abs(stack[..., :d]).max(axis=-1), axis=-1)
-        triangle = np.linalg.qr(np.take_along_axis(stack, order[..., None], axis=-2), mode="r")[..., :d, :]
+        stack = np.take_along_axis(stack, order[..., None], axis=-2)
+        triangle = np.asarray(np.linalg.qr(stack, mode="r"))[..., :d, :]
     assert triangle is not None
-    whitener = np.linalg.inv(triangle[..., :d])
-    return _Whitened(matrix, whitener), list(np.moveaxis(whitener @ triangle[..., d:], -1, 0))
+    whitener = _invert_upper(triangle[..., :d])
+    coefficients = np.moveaxis(whitener @ triangle[..., d:], -1, 0)
+    return _Whitened(matrix, whitener, well_conditioned=False), list(coefficients)
+
+
+def _invert_upper(triangle: Array) -> Array:
+    """Many small matrices are faster by back substitution on all at once than by LAPACK on each."""
+    d = triangle.shape[-1]
+    if triangle.size <= d**3:
+        return np.asarray(np.linalg.inv(triangle))
+    upper = np.asfortranarray(triangle)
+    inverse = np.zeros_like(upper)
+    for i in reversed(range(d)):
+        inverse[..., i, i] = 1
+        inverse[..., i, i + 1 :] = -np.einsum(
+            "...k,...kj->...j", upper[..., i, i + 1 :], inverse[..., i + 1 :, i + 1 :]
+        )
+        inverse[..., i, i:] /= upper[..., i, i, None]
+    return np.ascontiguousarray(inverse)
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,12 +150,13 @@ class _Whitened:
 
     matrix: Array
     whitener: Array
+    well_conditioned: bool
 
     @classmethod
     def by_cholesky(cls, matrix: Array) -> "_Whitened | None":
         """None if the matrix, scaled to a unit diagonal, is too near to singular."""
         try:
-            gram = cls(matrix, np.linalg.inv(np.linalg.cholesky(matrix, upper=True)))
+            gram = cls(matrix, _invert_upper(np.linalg.cholesky(matrix, upper=True)), well_conditioned=True)
         except np.linalg.LinAlgError:
             return None
         condition = np.einsum("...ii,...i->...", matrix, gram.inverse_diagonal())
@@ -149,10 +168,16 @@ class _Whitened:
     def width(self, phi: Features) -> Array:
         assert isinstance(phi, Dense)
         if self.whitener.ndim == 2:
-            whitened = dtrmm(1.0, self.whitener.T, phi.matrix.T, lower=True).T
-        else:
-            whitened = phi.matrix @ self.whitener
-        return np.asarray(np.sqrt(np.einsum("...i,...i->...", whitened, whitened)))
+            return root(np.concatenate([self._squares(phi.matrix[rows]) for rows in phi.blocks()]))
+        if self.well_conditioned and phi.few:
+            return root(phi.quadratic(self.whitener @ self.whitener.swapaxes(-1, -2)))
+        whitened = phi.matrix @ self.whitener
+        return root(np.vecdot(whitened, whitened))
+
+    def _squares(self, rows: Array) -> Array:
+        # Adding 0 makes the copy: on some CPUs memcpy is ten times slower between neighbouring buffers.
+        whitened = dtrmm(1.0, self.whitener.T, (rows + 0.0).T, lower=True, overwrite_b=True).T
+        return np.asarray(np.vecdot(whitened, whitened))
 
     def inverse_diagonal(self) -> Array:
         return np.asarray(np.einsum("...ij,...ij->...i", self.whitener, self.whitener))

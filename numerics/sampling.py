@@ -47,13 +47,13 @@ def multinomial(rng: np.random.Generator, n: Any, probabilities: Any) -> Array:
 
 def scatter(rng: np.random.Generator, n: Array, weights: Array) -> Array:
     """`multinomial` unchecked, as a chain of binomials. Types are as for `split`."""
-    later = np.cumsum(weights[..., :0:-1], axis=-1)[..., ::-1]
-    left = np.array(np.broadcast_to(n, np.broadcast_shapes(n.shape, weights.shape[:-1])))
-    cells = np.zeros((weights.shape[-1], *left.shape), dtype=n.dtype)
-    for cell in range(weights.shape[-1] - 1):
-        if weights[..., cell].any():
-            cells[cell, ...] = split(rng, left, weights[..., cell], later[..., cell])
-            left -= cells[cell, ...]
+    weights = np.moveaxis(weights, -1, 0)
+    chances, flipped = _rarer_side(weights[:-1], np.cumsum(weights[:0:-1], axis=0)[::-1])
+    left = np.array(np.broadcast_to(n, np.broadcast_shapes(n.shape, weights.shape[1:])))
+    cells = np.zeros((len(weights), *left.shape), dtype=n.dtype)
+    for cell in np.flatnonzero(np.any(weights[:-1] != 0, axis=tuple(range(1, weights.ndim)))):
+        cells[cell, ...] = _draw(rng, left, chances[cell, ...], flipped[cell, ...])
+        left -= cells[cell, ...]
     cells[-1, ...] = left
     return np.moveaxis(cells, 0, -1)
 
@@ -62,18 +62,24 @@ def split(rng: np.random.Generator, n: Array, weight: Array, other: Array) -> Ar
     """Binomial(n, weight/(weight + other)), unchecked, and 0 where both weights are.
 
     Either n is int64 up to `NUMPY_LIMIT` and the weights are floats, or it holds ints and they Fractions.
-    The rarer side is the one drawn, so that a probability near 1 is never rounded.
     """
+    return _draw(rng, n, *_rarer_side(weight, other))
+
+
+def _rarer_side(weight: Array, other: Array) -> tuple[Array, Array]:
+    """Its probability, and whether it is `other`. Drawing this side never rounds a probability near 1."""
     total = weight + other
-    rarer = np.asarray(np.minimum(weight, other) / np.where(total == 0, 1, total))
-    drawn = _rare_side(rng, n, rarer) if n.dtype == object else rng.binomial(n, rarer)
-    flipped = np.asarray(weight > other)
-    return (
-        np.where(flipped, np.asarray(n - drawn, dtype=n.dtype), drawn) if flipped.any() else np.asarray(drawn)
-    )
+    return np.asarray(np.minimum(weight, other) / np.where(total == 0, 1, total)), np.asarray(weight > other)
 
 
-def _rare_side(rng: np.random.Generator, n: Array, p: Array) -> Array:
+def _draw(rng: np.random.Generator, n: Array, p: Array, flipped: Array) -> Array:
+    drawn = _draw_exactly(rng, n, p) if n.dtype == object else np.asarray(rng.binomial(n, p))
+    if flipped.any():
+        np.subtract(n, drawn, out=drawn, where=flipped)
+    return drawn
+
+
+def _draw_exactly(rng: np.random.Generator, n: Array, p: Array) -> Array:
     ratio = np.frompyfunc(Fraction.as_integer_ratio, 1, 2)(p)
     n, top, bottom = np.broadcast_arrays(n, *(np.asarray(part, dtype=object) for part in ratio))
     drawn = np.zeros(n.shape, dtype=object)

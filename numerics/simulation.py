@@ -110,7 +110,7 @@ def _rewards(rng: np.random.Generator, mdp: MDP, h: int, s: Array, a: Array, fol
     law = mdp.reward_law
     if isinstance(law, OnTransition):
         return np.asarray(law.values[h][s, a, following])
-    means = np.asarray(mdp.rewards[h][s, a])
+    means: Array = mdp.rewards[h][s, a]
     if isinstance(law, TwoPoint):
         low, high = law.low[h][s, a], law.high[h][s, a]
         return np.where(rng.random(len(s)) * (high - low) < means - low, high, low)

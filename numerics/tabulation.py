@@ -103,7 +103,7 @@ class FiniteProblem:
 
     def tabulate(self, function: Function) -> Array:
         """Its values at every pair, [...,S,A]."""
-        return function(self.phi).take(self.table.index, axis=-1)
+        return function(self.phi)[..., self.table.index]
 
     def zero(self) -> Array:
         return self.arithmetic.array(np.zeros(self.table.states))
@@ -119,7 +119,7 @@ class FiniteProblem:
             if not np.isfinite(q).all():
                 raise InputError("Algorithm 1 overflowed: the data or the features are too large for floats")
             return q.argmax(axis=-1), truncate(q.max(axis=-1))
-        best = np.frompyfunc(_greater, 2, 1).reduce(q, axis=-1)
+        best = np.asarray(np.frompyfunc(_greater, 2, 1).reduce(q, axis=-1))
         return (q < best[..., None]).argmin(axis=-1), truncate(best)
 
     def _from_counts(self, data: Counts, h: int, value: Array) -> Chunk:
@@ -134,10 +134,11 @@ class FiniteProblem:
             return np.asarray(sums[..., 0] / self.arithmetic.number(data.reward_scale))
 
         def total(values: Array) -> Array:
-            return np.asarray((moves @ values[..., None])[..., 0])
+            return np.asarray(np.einsum("...ns,...s->...n", moves, np.asfortranarray(values)))
 
-        visits = total(self.arithmetic.array(np.ones(S)))
-        return Chunk(self.phi, visits, rewards, lambda: total(value), lambda: total(value * value))
+        return Chunk(
+            self.phi, moves.sum(axis=-1), rewards, lambda: total(value), lambda: total(value * value)
+        )
 
     def _merge(self, by_pair: Array) -> Array:
         """[...,S·A,n] summed into [...,N,n]."""
