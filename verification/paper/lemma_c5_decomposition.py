@@ -1,4 +1,4 @@
-"""Equation (8), which splits the Bellman error into a ridge bias and a noise term. Equation (32) repeats it."""
+"""Equations (8) and (32), which split the Bellman error into a ridge bias and a noise term."""
 
 from theory import ridge
 from verification.claims import Role, claim

@@ -121,3 +121,7 @@ def test_exact_points_with_a_falling_symbol(relation, power, verdict):
     result = judged(Exponents(relation(error, bound, evaluate=False), [Sweep("exact", kappa, points)]))
     assert result.verdict is verdict
     assert not result.statistical
+
+
+def test_an_edit_that_is_outgrown_beyond_the_members_is_not_supported():
+    assert judged(limit("1/sqrt(K)"), "bound=1e200*bound").verdict is Verdict.INCONCLUSIVE

@@ -1,5 +1,6 @@
 """Limits and signs of expressions as one positive parameter tends to infinity."""
 
+from collections import defaultdict
 from functools import cache
 
 import sympy as sp
@@ -36,5 +37,12 @@ def holds_eventually(relation: sp.Basic, left: sp.Expr, right: sp.Expr, paramete
 
 @cache
 def _sign(expression: sp.Expr, parameter: sp.Symbol) -> int:
-    expanded = sp.expand_mul(expression)
-    return int(sign(expression, parameter) if expanded.has(parameter) else sp.sign(expanded))
+    """The eventual sign. Gruntz's algorithm is slow, so a sum of powers is read off its leading term."""
+    coefficients: dict[sp.Expr, sp.Expr] = defaultdict(int)
+    for term in sp.Add.make_args(sp.expand(expression, log=False, power_base=False)):
+        coefficient, exponent = term.as_coeff_exponent(parameter)
+        coefficients[exponent] += coefficient
+    if any(coefficient.has(parameter) for coefficient in coefficients.values()):
+        return 1 if expression.is_positive else int(sign(expression, parameter))
+    leading = max((exponent for exponent, value in coefficients.items() if value != 0), default=None)
+    return 0 if leading is None else int(sp.sign(coefficients[leading]))

@@ -35,12 +35,14 @@ class Family:
         tree = written(expression)
         form = _substituted(tree, {name: self._closed_name(name) for name in names_in(tree)})
         if form.has(Call, Array, Index, Each):
-            raise ValueError(f"{to_text(tree)} has no closed form along the family, so `along` must give one")
+            raise NotImplementedError(f"{to_text(tree)} has no closed form unless `along` gives one")
         return form
 
     def _closed_name(self, name: str) -> sp.Expr:
         if name not in self._closed:
             stated = {**self.values, **self.along}
+            if isinstance(stated.get(name), list | tuple):
+                raise NotImplementedError(f"{name} is an array, which has no closed form")
             self._closed[name] = (
                 sp.sympify(stated[name], strict=True)
                 if name in stated

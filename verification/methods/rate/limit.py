@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar
 
 import sympy as sp
+from sympy.core.function import PoleError
 
 from verification.evidence import Evidence, Finding, Plot, Series, Style, Witness
 from verification.method import Method, with_right_side
@@ -74,7 +75,7 @@ class Limit(Method):
             return self._plain_refutation(violating[0]) if self.plain else self._refutation(violating)
         if not satisfying:
             return Evidence(Finding.UNDECIDED, scope, "No member is shown to meet the hypotheses.", cases=0)
-        if not self.plain and self._growth() is sp.oo:
+        if not run.probe and self._outgrows():
             detail = "The family outgrows the bound, but only beyond the members that were tried."
             return Evidence(Finding.UNDECIDED, scope, detail)
         return self._support(satisfying, run)
@@ -98,6 +99,13 @@ class Limit(Method):
         if self.log_factor is not None:
             growth = sp.log(growth) / sp.log(self.family.closed_form(self.log_factor))
         return limit(growth, self.family.parameter)
+
+    def _outgrows(self) -> bool:
+        """Whether members that hold are misleading. An edit may have no closed form or limit to tell."""
+        try:
+            return replace(self, log_factor=None)._growth() is sp.oo
+        except (NotImplementedError, PoleError):
+            return False
 
     def _lasts(self, hypothesis: sp.Basic) -> bool:
         left, right = map(self.family.closed_form, hypothesis.args)

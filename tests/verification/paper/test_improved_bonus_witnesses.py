@@ -1,0 +1,151 @@
+"""The witnesses are formulas. Here each meets the numeric algorithm or an exact law."""
+
+from fractions import Fraction as F
+
+import numpy as np
+import pytest
+from scipy.stats import binom
+
+from numerics.algorithm import vapvi, vapvi_improved
+from numerics.arithmetic import Arithmetic, fractions
+from numerics.coverage import kappa_enclosure, xi
+from numerics.data import Counts
+from numerics.definition import check_definition
+from numerics.finite import solve
+from numerics.instances import bandit
+from numerics.mdp import linear_mdp
+from numerics.planning import suboptimality
+from numerics.simulation import sample_counts
+from verification.paper import lemma_c5_decomposition
+from verification.paper.lemma_c4 import independence as c4
+from verification.paper.lemma_d1 import result as d1
+from verification.paper.lemma_g10.memorising import memorised_error
+from verification.paper.support import two_arms
+from verification.paper.support.two_states import second_value
+from verification.paper.theorem_3_2 import constant, deterministic, regressions, standardised_noise
+from verification.paper.theorem_3_3 import result as t33
+from verification.referee import judge_claim
+from verification.verdicts import Verdict
+
+ONE_HOT = fractions(np.eye(2))
+
+
+def first_member(claim):
+    family = claim.method().family
+    values = two_arms.member(family, family.members[0])
+    forms = {name: family.closed_form(claim.method().names()[name]) for name in family.definitions}
+    return values, {name: form.subs(two_arms.m, family.members[0]) for name, form in forms.items()}
+
+
+def witnessed(claim, name):
+    (certificate,) = judge_claim(claim).witness.certificates
+    trees = certificate.trees()
+    return float(trees.decider().value(trees.definitions[name])[()])
+
+
+def test_the_coin_bound_is_below_the_exact_tail():
+    values, derived = first_member(d1.lemma)
+    exact = binom.cdf(int(derived["most_heads"]), int(values["K"]), 0.5)
+    assert exact - 1e-3 < derived["chance"] <= exact
+
+
+@pytest.mark.parametrize("claim", [t33.theorem, constant.constant])
+def test_the_lucky_arm_is_chosen_at_every_corner_of_the_event(claim):
+    values, derived = first_member(claim)
+    mdp, K = two_arms.lucky_arm_mdp(values["gap"], values["kappa"]), int(values["K"])
+    assert check_definition(mdp).holds_with_integral
+    assert (kappa_enclosure(mdp)[0], xi(mdp)) == (values["kappa"], float(derived["xi"]))
+    improved = vapvi_improved(values["kappa"], 10**6, values["lambda"])
+    algorithm = vapvi(values["C"], values["lambda"]) if "C" in values else improved
+    for n in int(derived["fewest"]), int(derived["most"]):
+        for luck, arm in (derived["luck"], 1), (derived["luck"] - 1, 0):
+            heads = n // 2 + int(luck * n**0.5 / 2)
+            sums = fractions([[[(K - n) * mdp.rewards[0, 0, 0], heads]]])
+            data = Counts(K, np.array([[[[K - n], [n]]]], dtype=object), sums)
+            fit = solve(algorithm, mdp, data, data, Arithmetic.BALLS)
+            assert fit.policy[0, 0] == arm
+            assert fit.policy_certain.all()
+            assert all(0 < q < 1 for q in fit.q_bar.flat)
+
+
+def test_the_deterministic_witness_loses_its_gap():
+    values, _ = first_member(deterministic.deterministic)
+    mdp = bandit((F(1, 2) + values["gap"], F(1, 2)), (values["kappa"], 1 - values["kappa"]), noisy=False)
+    assert regrets(mdp, values) == {values["gap"]}
+
+
+def test_the_partly_deterministic_witness_loses_its_gap():
+    values, derived = first_member(deterministic.partly_deterministic)
+    half, kappa = [F(1, 2)] * 2, values["kappa"]
+    nu, theta = [[half, half], [[1, 1], [0, 0]]], [[0, 0], [F(1, 2) + values["gap"], F(1, 2)]]
+    mdp = linear_mdp(2, [ONE_HOT] * 2, nu, theta, half, behaviour=[[half] * 2, [[kappa, 1 - kappa]] * 2])
+    assert check_definition(mdp).holds_with_integral
+    assert (kappa_enclosure(mdp)[0], xi(mdp)) == (kappa, float(derived["xi"]))
+    assert regrets(mdp, values) == {values["gap"]}
+
+
+def regrets(mdp, values):
+    rng = np.random.default_rng(0)
+    data, other = (sample_counts(rng, mdp, int(values["K"]), 20) for _ in range(2))
+    fit = solve(vapvi(values["C"], values["lambda"]), mdp, data, other, Arithmetic.BALLS)
+    return set(suboptimality(mdp, fit.policy))
+
+
+def test_the_memorising_bonus_has_the_error_of_its_family():
+    episodes = 500
+    errors = memorised_error(np.random.default_rng(0), episodes, 100 * episodes, 0.5, False, 5)[
+        "largest_error"
+    ]
+    unseen = episodes / (episodes + 0.5) - 16 / episodes
+    assert (errors >= 1 + 0.99 * unseen - episodes / (episodes + 0.5) - 1e-12).all()
+
+
+def test_the_noise_bias_at_64_episodes_against_simulation():
+    claim = c4.independence.changing(["episodes=64", "C=1"])
+    rng, uniform = np.random.default_rng(0), [F(1, 2)] * 2
+    mdp = linear_mdp(2, ONE_HOT[:, None], [uniform] * 2, [1, 0], uniform)
+    assert check_definition(mdp).holds_with_integral
+    data, other = (sample_counts(rng, mdp.to_float(), 64, 40_000) for _ in range(2))
+    V = solve(vapvi(1, c4.RIDGE), mdp, data, other).v_hat[:, 1]
+    noise = ((data.transitions[:, 0].sum(axis=(1, 2)) - 32) * V).sum(axis=1)
+    error = 4 * noise.std() / 200
+    assert error < noise.mean() == pytest.approx(witnessed(claim, "mean_noise"), abs=error)
+
+
+def test_no_bias_can_arise_below_23_episodes():
+    assert judge_claim(c4.independence.changing(["episodes=22", "C=0"])).verdict.holds
+
+
+def test_only_small_counts_in_the_second_data_set_move_a_weight():
+    n = np.array([[400], [625], [1250]])
+    values = second_value(5, 1250, F(1, 100), F(49, 100), n, np.arange(1251))
+    assert np.flatnonzero((values != values[:, :1]).any(axis=0)).tolist() == [1]
+
+
+@pytest.mark.parametrize("p", [F(1, 2), F(1, 5), F(1, 100)])
+@pytest.mark.parametrize("horizon", [1, 2, 8])
+def test_the_closed_form_of_xi_meets_numerics(horizon, p):
+    mdp = linear_mdp(horizon, [[[F(1)]]] * 2, [[p], [1 - p]], [1], [1, 0])
+    form = standardised_noise.XI
+    assert float(
+        form.subs({s: {"H": horizon, "p": p, "b": 0}[s.name] for s in form.free_symbols})
+    ) == pytest.approx(xi(mdp))
+
+
+@pytest.mark.parametrize(
+    ("claim", "edit", "verdict"),
+    [
+        (d1.lemma, "bound=sqrt(log(2/delta)/(2*K)) + 1/K", Verdict.SUPPORTED),
+        (d1.lemma, "bound=bound*log(K)**5", Verdict.REFUTED),
+        (t33.theorem, "bound=sqrt(d/(kappa*K))", Verdict.SUPPORTED),
+        (lemma_c5_decomposition.decomposition_printed, "form=term_i - noise_term", Verdict.PROVED),
+        (regressions.weighted, "form=form + 0*X.T @ (r*V)", Verdict.SUPPORTED),
+        (
+            regressions.weighted,
+            "form=inv(X.T @ inv(D @ D) @ X + lambda) @ X.T @ inv(D @ D) @ (r + V)",
+            Verdict.REFUTED,
+        ),
+    ],
+)
+def test_an_edit_changes_the_verdict(claim, edit, verdict):
+    assert judge_claim(claim.changing(edits=[edit])).verdict is verdict

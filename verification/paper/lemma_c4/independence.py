@@ -1,0 +1,77 @@
+"""The proof conditions on V̂_{h+1} as if it were independent of step h. Both are fitted on the same states.
+
+The mean of the noise is summed exactly over the number n of episodes that move to state 0.
+"""
+
+from fractions import Fraction as F
+
+import numpy as np
+import sympy as sp
+
+from numerics.errors import InputError
+from verification.claims import Role, claim
+from verification.method import Method
+from verification.methods.cases import Case
+from verification.paper.support.narrated import Narrated
+from verification.paper.support.two_states import second_value
+
+MOST_EPISODES = 200
+HORIZON, RIDGE = 2, F(1, 100)
+
+
+def _enumeration(episodes: int, C: F, separate: bool) -> Method:
+    if not 1 <= episodes <= MOST_EPISODES:
+        raise InputError(f"the enumeration takes 1 to {MOST_EPISODES} episodes, not {episodes}")
+    n = np.arange(episodes + 1)
+    computed = second_value(HORIZON, episodes, C, RIDGE, n, n).round(12).tolist()
+    values = {"K": episodes, "H": HORIZON, "d": 2, "lambda": RIDGE, "C": C, "V_from_algorithm": computed}
+    definitions = {
+        "n": "range(K + 1)",
+        "chance": "binomial(K, n)/2**K",
+        "V_hat": "clip(n/(n + lambda) - C*sqrt(d/(n + lambda)) - 2*H**3*sqrt(d)/K, 0, 1)",
+        "joint": "outer(chance, chance)" if separate else "diag(chance)",
+        "mean_noise": "V_hat @ (joint @ (n - K/2))",
+    }
+    label = f"two states with uniform transitions, H = {HORIZON} and K = {episodes}"
+    return Narrated(
+        [sp.Eq(sp.Symbol("mean_noise"), 0, evaluate=False)],
+        label,
+        [Case(label, values)],
+        definitions=definitions,
+        given=["abs(V_hat - V_from_algorithm) <= 1e-9"],
+        summary="The next states of step 1 are the very states on which V̂₂ is fitted: with two equally "
+        "likely states, one of which pays 1, the noise sums to (n − K/2)·V̂₂(0), and V̂₂(0) rises with the "
+        "same count n. Summed exactly over n at K = {K}, C = {C} and λ = {lambda}, its mean is "
+        "{mean_noise}, not 0.",
+    )
+
+
+@claim(
+    "lemma-C.4/independence",
+    role=Role.STEP,
+    place="Proof of Lemma C.4; also Section 3 and the proof of Lemma G.10",
+    title="Given V̂ of the next step, the noise has mean zero",
+    statement="V̂_{h+1} is estimated from later steps, so given it the terms η_τ of step h are a martingale "
+    "difference. In particular their sum has mean 0, at every K.",
+    comment="The instance meets Definition 2.1 on either reading of its norm, and its K is the least at "
+    "which V̂₂ escapes its clip. The bias is of lower order than the noise, so this is a gap in the proof "
+    "and no evidence against the lemma.",
+)
+def independence(episodes: int = 23, C: F = F(1, 100)) -> Method:
+    return _enumeration(episodes, C, separate=False)
+
+
+@claim(
+    "lemma-C.4/independence-repaired",
+    role=Role.REPAIR,
+    place="Proof of Lemma C.4",
+    title="With its own episodes for each step, the mean is zero",
+    statement="If each step regresses on its own part of D, V̂_{h+1} is independent of the data of step h, "
+    "and the same enumeration gives the noise a mean of exactly 0.",
+    repairs=["lemma-C.4/independence"],
+    comment="It changes the algorithm, and replaces K by K/H in every bound, which costs a factor √H. A "
+    "covering argument might keep the rate, but none has been written.",
+    variants={"all steps share the episodes": {"separate": "false"}},
+)
+def independence_repaired(episodes: int = 23, C: F = F(1, 100), separate: bool = True) -> Method:
+    return _enumeration(episodes, C, separate)

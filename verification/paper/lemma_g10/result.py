@@ -1,0 +1,157 @@
+"""The lemma for any bonus, for the paper's own bonuses, and with separate episodes for each step."""
+
+from dataclasses import replace
+from fractions import Fraction as F
+
+import sympy as sp
+
+from numerics.algorithm import vapvi
+from numerics.errors import InputError
+from numerics.instances import describe, gamble35, skewed_bandit, tilt
+from theory.improved_bonus import ERROR_RATE, LARGEST_ERROR
+from theory.symbols import K, kappa
+from theory.thresholds import ENOUGH_EPISODES, LOG_FACTOR, M3
+from verification.claims import Note, NoteKind, Role, claim
+from verification.method import Method
+from verification.methods.rate import Exponents, Family, Limit, Point, Sweep
+from verification.methods.tail import Sampled, Tail
+from verification.paper.lemma_g10.memorising import memorised_error
+from verification.paper.support import two_arms
+from verification.paper.support.observations import coin, observed, printed_improved
+from verification.paper.support.regimes import Regime, regime
+from verification.runs import Job
+
+largest_error = sp.Symbol("largest_error", nonnegative=True)
+THRESHOLDS = "K > max{M1, M2, M3, M4}"
+STEPS = ("lemma-C.2", "lemma-C.5/decomposition", "lemma-G.2/as-used", "lemma-G.6", "lemma-G.9")
+OWN_STEPS = ("lemma-G.10/absorption", "lemma-G.10/noise-range", "lemma-G.10/operator-norm")
+SETTINGS = {"H": 2, "d": 1, "kappa": 1, "lambda": F(1, 2), "delta": F(1, 10)}
+
+MEMORISING = Family(
+    "φ = 1 and reward 1 at H = 2, with 100K equally likely next states",
+    two_arms.m,
+    {"K": two_arms.m, "states": 100 * two_arms.m, **SETTINGS},
+    (10**10, 10**14, 10**18),
+    {
+        "w_hat": "K/(K + lambda)",
+        "bonus_unseen": "2*H**3*sqrt(d)/K",
+        "V_unseen": "w_hat - bonus_unseen",
+        "V_seen": "max(0, w_hat - bonus_unseen - 1)",
+        "least_backup": "1 + (1 - K/states)*V_unseen + K/states*V_seen",
+        "fitted_backup": "K*(1 + V_seen)/(K + lambda)",
+        "largest_error": "least_backup - fitted_backup",
+    },
+)
+
+
+@claim(
+    "lemma-G.10",
+    role=Role.RESULT,
+    place="Appendix G",
+    title="For any pessimistic bonus the error is Õ(H²√(d/(κK)))",
+    statement="Whatever pessimistic bonus Algorithm 1 uses, with probability 1 − δ the largest Bellman error "
+    "|T V̂ − T̂ V̂| is Õ(H²√(d/κ)/√K).",
+    hypotheses=[THRESHOLDS, "the bonus covers the Bellman error"],
+    uses=[*STEPS, *OWN_STEPS, "lemma-C.4/independence"],
+    comment="“Any bonus” is taken at its word, so the bonus may look at the states in the data. No "
+    "counterexample is known for the paper's own bonuses, which see a state only through φ.",
+)
+def lemma() -> Method:
+    return Limit(
+        sp.Le(largest_error, LARGEST_ERROR, evaluate=False),
+        MEMORISING,
+        two_arms.conditions(MEMORISING, "lambda < kappa", "1 - w_hat <= bonus_unseen", "V_unseen > 0"),
+        LOG_FACTOR,
+        "Take a valid but contrived bonus that adds 1 at step 2 on the states seen in the data: V̂₂ is then "
+        "0 on the sample and nearly 1 off it, and step 1 regresses on that same sample. The error is surely "
+        "at least {lhs} and does not fall with K, while at K = {K} the bound is {bound}.",
+        "At step 2 the error is 1 − ŵ everywhere, which the bonus covers; at step 1 any bonus of 2 does. "
+        "V̂₂ is at most 1, so every weight is 1. The data hold at most K of the states, whatever is drawn.",
+    )
+
+
+@claim(
+    "lemma-G.10/own-bonus",
+    role=Role.CHECK,
+    place="Appendix G",
+    title="With the paper's bonuses the error is Õ(H²√(d/(κK)))",
+    statement="With the bonus of line 11 or of equation (3), with probability 1 − δ the largest Bellman "
+    "error is within the bound of Lemma G.10, with the constant of its proof.",
+    hypotheses=[THRESHOLDS],
+    uses=[*STEPS, *OWN_STEPS, "lemma-C.4/independence"],
+    repairs=["lemma-G.10"],
+    comment="This is the case that Appendix D uses. Its proof still applies Lemma G.2 to noise that is not a "
+    "martingale difference, which is the step lemma-C.4/independence.",
+    variants={"V̂ from the wrong step": {"lookahead": "2"}},
+)
+def own_bonus(lookahead: int = 1) -> Method:
+    if lookahead < 1:
+        raise InputError(f"lookahead must be at least 1, not {lookahead}")
+    chain = regime("two states with oblique features", describe(tilt))
+    gambles = regime("gambles at H = 4, whose weights vary", describe(gamble35))
+    plans = [
+        (chain, vapvi(chain.C, chain.ridge), 48),
+        (coin(), printed_improved(coin()), 256),
+        (_rare_arm(F(1, 10**4)), printed_improved(_rare_arm(F(1, 10**4))), 64),
+        (gambles, printed_improved(gambles), 48),
+    ]
+    experiments = [
+        observed(setting, replace(algorithm, lookahead=lookahead), runs)
+        for setting, algorithm, runs in (plans if lookahead == 1 else plans[:1])
+    ]
+    return Tail(sp.Le(largest_error, LARGEST_ERROR, evaluate=False), experiments, given=ENOUGH_EPISODES)
+
+
+def _rare_arm(rare: F) -> Regime:
+    return regime("two arms, one of them rare", describe(skewed_bandit, gap=F(0), kappa=rare), 10**48)
+
+
+@claim(
+    "lemma-G.10/exponents",
+    role=Role.CHECK,
+    place="Appendix G",
+    title="With bonus (3) the error falls as 1/√(κK)",
+    statement="The largest Bellman error of VAPVI-I has the exponent −1/2 in K and in κ.",
+    hypotheses=[THRESHOLDS],
+    comment="No family is known that attains the powers of H and d, so they are not measured.",
+)
+def exponents() -> Method:
+    def point(setting: Regime) -> Point:
+        return Point(setting.values, observed(setting, printed_improved(setting), 64).job)
+
+    sweeps = [
+        Sweep("a fair coin", K, [point(coin(10**n)) for n in (8, 16, 24)], tight=True),
+        Sweep(
+            "two arms, one of them rare",
+            kappa,
+            [point(_rare_arm(F(1, 10**n))) for n in (1, 4, 8)],
+            tight=True,
+        ),
+    ]
+    return Exponents(sp.Le(largest_error, ERROR_RATE, evaluate=False), sweeps, ENOUGH_EPISODES)
+
+
+@claim(
+    "lemma-G.10/repaired",
+    role=Role.REPAIR,
+    place="Appendix G",
+    title="With its own episodes for each step, any bonus will do",
+    statement="If each step regresses on K episodes of its own, the bound of Lemma G.10 holds with "
+    "probability 1 − δ, even for a bonus that memorises the data of later steps.",
+    hypotheses=["K > M3", "each step has its own K episodes"],
+    uses=[*STEPS, "lemma-C.4/independence-repaired"],
+    repairs=["lemma-G.10"],
+    comment="It changes the algorithm: of K episodes in all, each step has K/H, which costs a factor √H.",
+    variants={"all steps share the episodes": {"separate": "false"}},
+)
+def repaired(separate: bool = True) -> Method:
+    episodes = 25_000
+    job = Job(memorised_error, (episodes, 2 * episodes, float(SETTINGS["lambda"]), separate, 48))
+    experiment = Sampled("the memorising bonus on 2K states", {**SETTINGS, "K": episodes}, job)
+    relation = sp.Le(largest_error, LARGEST_ERROR, evaluate=False)
+    return Tail(relation, [experiment], given=[sp.Gt(K, M3, evaluate=False)])
+
+
+NOTES = (
+    Note("lemma-G.10", NoteKind.TYPO, "Proof of Lemma G.10", "The bound on term (ii) has √d/κ for √(d/κ)."),
+)

@@ -1,0 +1,109 @@
+"""Small instances on which a bonus of order 1/K, or a δ-free constant, fails, as families and as MDPs.
+
+The definitions bound Algorithm 1's output on an event, and `chance` bounds that event's probability from
+below. For n fair coins, Berry-Esseen puts P(heads ≥ n/2 + z√n/2) within 1/(2√n) of Φ(−z).
+"""
+
+from collections.abc import Mapping, Sequence
+from fractions import Fraction as F
+
+import numpy as np
+import sympy as sp
+
+from numerics.arithmetic import fractions
+from numerics.mdp import MDP, linear_mdp
+from numerics.rewards import plus_or_minus
+from theory.thresholds import ENOUGH_EPISODES
+from verification.methods.rate import Family
+from verification.statement import parse
+
+m = sp.Symbol("m", positive=True)
+HALF, DELTA = sp.Rational(1, 2), sp.Rational(1, 10)
+
+
+def conditions(family: Family, *texts: str) -> list[sp.Basic]:
+    """The thresholds on K, and these conditions on the family's names."""
+    names = {name: sp.Symbol(name) for name in (*family.values, *family.definitions)}
+    return [*ENOUGH_EPISODES, *(parse(text, names) for text in texts)]
+
+
+def member(family: Family, index: int) -> dict[str, F]:
+    return {name: F(family.at(value, index)) for name, value in family.values.items()}
+
+
+THEOREM_HYPOTHESES = ("lambda > 0", "lambda < kappa", "sqrt(d) > xi", "chance > delta")
+
+COIN = Family(
+    "one action with a fair coin for its reward, H = d = 1",
+    m,
+    {"K": m**2, "H": 1, "d": 1, "kappa": 1, "lambda": HALF, "delta": DELTA, "mean_reward": HALF},
+    (10**4, 10**8, 10**12),
+    {
+        "xi": "1 - mean_reward",
+        "most_heads": "K/2 - sqrt(K)/4",
+        "chance": "Phi(-1/2) - 1/(2*sqrt(K))",
+        "w_hat": "most_heads/(K + lambda)",
+        "error": "mean_reward - w_hat",
+        "data_term": "abs(most_heads - K*w_hat)/(K + lambda)",
+        "term_iii": "abs(K*(w_hat - mean_reward))/(K + lambda)",
+    },
+)
+COIN_ARGUMENT = (
+    "By Berry-Esseen, with probability at least “chance” the K rewards sum to at most “most_heads”. The "
+    "quantities are those at that sum; fewer heads make the error and term (iii) larger and the bonus "
+    "smaller."
+)
+
+
+def lucky_arm(
+    members: Sequence[int], definitions: Mapping[str, str], C: sp.Expr | None = None, delta: sp.Expr = DELTA
+) -> Family:
+    """Arm 0 surely pays 1/2 + gap. Arm 1 is a fair coin, played with probability κ = 1/m².
+
+    On the event, arm 1 is played between `fewest` and `most` times, and its average is `luck` standard
+    deviations high. A score is Q̄ before any term that both arms share. That of arm 1 pays for shrinkage
+    and the data term of (3), each at most λ/n, and if there is a `C`, for the bonus C√(d/n) of line 11.
+    """
+    kappa, K = m**-2, 10**4 * m**12
+    settings = {"K": K, "kappa": kappa, "gap": 1 / (5 * sp.sqrt(kappa * K)), "lambda": kappa / 2}
+    lead = "(luck/2)" if C is None else "(luck/2 - C*sqrt(d))"
+    return Family(
+        "two arms at H = 1, the worse one noisy and played with probability κ",
+        m,
+        {**settings, "H": 1, "d": 2, "delta": delta, **({} if C is None else {"C": C})},
+        members,
+        {
+            "xi": "1/2",
+            "fewest": "kappa*K/2",
+            "most": "3*kappa*K/2",
+            "luck": "1/2" if C is None else "1/2 + 2*C*sqrt(d)",
+            "chance": "(1 - 4/(kappa*K))*(Phi(-luck) - 1/(2*sqrt(fewest)))",
+            "least_score_worse": f"1/2 + {lead}/sqrt(most) - 2*lambda/fewest",
+            "most_score_better": "1/2 + gap",
+            "regret": "gap",
+            **definitions,
+        },
+    )
+
+
+BETTER_WIDTH = "1/sqrt(K - most + lambda)"
+LUCKY_ARM_CONDITIONS = (
+    *THEOREM_HYPOTHESES,
+    "kappa <= 1/2",
+    "(1/2 + gap)**2 + (1/2)**2 <= 1",
+    "least_score_worse > most_score_better",
+)
+LUCKY_ARM_ARGUMENT = (
+    "The features are e₁ and e₂, so Definition 2.1 holds on either reading of its norm, and Λ = Λ*. By "
+    "Chebyshev the worse arm is played between “fewest” and “most” times, and by Berry-Esseen its average is "
+    "then “luck” deviations high, both with probability at least “chance”. Its score is then strictly the "
+    "higher. The last term of the bonus is the same for both arms and tends to 0 whatever polylogarithm it "
+    "carries, so neither clip acts and there is no tie."
+)
+
+
+def lucky_arm_mdp(gap: F, kappa: F) -> MDP:
+    means = fractions([F(1, 2) + gap, F(1, 2)])
+    law = plus_or_minus(means[None], fractions([[0, F(1, 2)]]))
+    features = fractions(np.eye(2)[None])
+    return linear_mdp(1, features, [[1, 1]], means, [1], behaviour=[[1 - kappa, kappa]], reward_law=law)

@@ -1,0 +1,233 @@
+"""What Section 3 says of deterministic systems and of the floor max{1, Var}, which in fact sets the rate."""
+
+from dataclasses import replace
+from fractions import Fraction as F
+
+import numpy as np
+import sympy as sp
+
+from numerics.algorithm import vapvi
+from numerics.arithmetic import Array, floats, fractions
+from numerics.errors import InputError
+from numerics.finite import solve
+from numerics.instances import bandit, random_linear
+from numerics.simulation import sample_counts
+from theory.standardised_noise import LEAST_SQUARED_WIDTH
+from theory.symbols import H, K, d, kappa
+from theory.thresholds import ENOUGH_EPISODES, LOG_FACTOR
+from theory.upper_bound import THEOREM_REMAINDER, C
+from verification.claims import Role, claim
+from verification.method import Method
+from verification.methods.cases import Case, OnCases
+from verification.methods.rate import Exponents, Family, Limit, Point, Sweep
+from verification.paper.support.two_arms import DELTA, THEOREM_HYPOTHESES, conditions, m
+from verification.runs import Job
+
+regret, stochastic_width = sp.symbols("regret stochastic_width", nonnegative=True)
+PLACE = "Section 3.2, adaptive characterization"
+HYPOTHESES = ("K > max{M1, M2, M3, M4}", "√d > ξ", "0 < λ < κ")
+RUNS = 48
+
+_CHOICE = {
+    "most": "3*kappa*K/2",
+    "chance": "1 - 4/(kappa*K)",
+    "most_score_better": "1/2 + gap - C*sqrt(d/(most + lambda))",
+    "least_score_worse": "(K - most)/(2*(K - most + lambda)) - C*sqrt(d/(K - most + lambda))",
+    "regret": "gap",
+}
+_CHOICE_CONDITIONS = (
+    *THEOREM_HYPOTHESES,
+    "(1/2 + gap)**2 + (1/2)**2 <= 1",
+    "least_score_worse > most_score_better",
+    "least_score_worse > 2*H**3*sqrt(d)/K",
+)
+_CHOICE_ARGUMENT = (
+    "At the last step the actions have features e₁ and e₂ and surely pay 1/2 + gap and 1/2. By Chebyshev the "
+    "better one is played at most “most” times with probability at least “chance”. Its score is then "
+    "strictly the lower, and that of the other is off both clips. A larger C only widens the difference."
+)
+
+
+def _rare_better_action(
+    label: str, constant: F, settings: dict[str, sp.Expr], members: tuple[int, ...], **definitions: str
+) -> Family:
+    if constant <= 0:
+        raise InputError(f"C must be positive, not {constant}")
+    gap = sp.Rational(constant) / (5 * sp.sqrt(settings["kappa"] * settings["K"]))
+    values = {**settings, "gap": gap, "lambda": settings["kappa"] / 2, "d": 2, "delta": DELTA, "C": constant}
+    return Family(label, m, values, members, {**_CHOICE, **definitions})
+
+
+@claim(
+    "theorem-3.2/deterministic",
+    role=Role.REMARK,
+    place=PLACE,
+    title="On deterministic systems VAPVI has the rate O(1/K)",
+    statement="When the system is fully deterministic the main term of Theorem 3.2 vanishes, and the regret "
+    "of Algorithm 1 is of the order of the last term, 2H⁴√d/K.",
+    hypotheses=HYPOTHESES,
+    comment="The text gets there by setting aside λ and the floor max{1, Var}, but concludes about VAPVI, "
+    "which has both. Like the theorem, the rate is read as uniform over instances: on any one finite "
+    "instance the regret is 0 in the end.",
+)
+def deterministic(C: F = F(1)) -> Method:
+    settings = {"K": m**2, "kappa": sp.Rational(1, 4), "H": sp.S.One}
+    family = _rare_better_action("two arms without noise", C, settings, (10**5, 10**7, 10**9), xi="0")
+    return Limit(
+        sp.Le(regret, THEOREM_REMAINDER, evaluate=False),
+        family,
+        conditions(family, *_CHOICE_CONDITIONS),
+        LOG_FACTOR,
+        "The floor keeps the bonus of order 1/√K even without any noise, so of two arms with sure rewards "
+        "Algorithm 1 rejects the better one when it is played a quarter of the time and leads by a fraction "
+        "of its bonus. At K = {K} it all but surely loses {lhs}, which is {ratio} times 2H⁴√d/K, and the "
+        "ratio grows as √K.",
+        _CHOICE_ARGUMENT,
+    )
+
+
+@claim(
+    "theorem-3.2/partly-deterministic",
+    role=Role.REMARK,
+    place=PLACE,
+    title="Only the stochastic steps count in the main term",
+    statement="When only some steps have stochastic transitions, the main term of the regret of Algorithm 1 "
+    "is Õ(√d Σ E_π* ‖φ‖ in Λ*⁻¹) over those steps alone.",
+    hypotheses=HYPOTHESES,
+    comment="The text says that it ignores the floor max{1, Var} here, so this is about the algorithm and "
+    "not about that idealisation. The stochastic step keeps its floor, which favours the claim.",
+)
+def partly_deterministic(C: F = F(1)) -> Method:
+    family = _rare_better_action(
+        "a well-covered stochastic step, then a deterministic one whose better action has probability κ",
+        C,
+        {"K": 10**8 * m**12, "kappa": m**-2, "H": sp.Integer(2)},
+        (10**2, 10**4, 10**6),
+        xi="min(H/2, 1)",
+        chance="1 - 4/(kappa*K) - 4/K",
+        stochastic_width="1/sqrt(K/4 + lambda)",
+    )
+    return Limit(
+        sp.Le(regret, _stochastic_steps_only(), evaluate=False),
+        family,
+        conditions(family, *_CHOICE_CONDITIONS),
+        LOG_FACTOR,
+        "The bonus does not vanish at a deterministic step: if the better action there is played at rate κ "
+        "and leads by a fraction of its bonus, Algorithm 1 all but surely rejects it. At κ = {kappa} and K "
+        "= {K} the loss is {ratio} times the term of the one stochastic step, and the ratio grows as 1/√κ.",
+        "Step 1 pays nothing and leads to either of two like states with probability 1/2, and by Chebyshev "
+        "its "
+        f"optimal action is played at least K/4 times. {_CHOICE_ARGUMENT}",
+    )
+
+
+def _stochastic_steps_only() -> sp.Expr:
+    return C * sp.sqrt(d) * stochastic_width + THEOREM_REMAINDER
+
+
+@claim(
+    "theorem-3.2/floor",
+    role=Role.REMARK,
+    place="Footnote 4",
+    title="The floor max{1, Var} is only technical",
+    statement="It suffices to think of σ² as the variance: the width ‖φ‖ in Λ*⁻¹ is, up to a constant, what "
+    "it would be without the floor.",
+    comment="The footnote is informal, and this is the use that the paper makes of it. It is harmless where "
+    "every variance is at least a constant.",
+)
+def floor() -> Method:
+    family = Family(
+        "a next state that is worth ε or 0 with equal chances",
+        m,
+        {"epsilon": 1 / m, "visits": 10**12, "lambda": sp.Rational(1, 4)},
+        (10, 10**3, 10**5),
+        {
+            "variance": "epsilon**2/4",
+            "width_star": "1/sqrt(visits/max(1, variance) + lambda)",
+            "width_without_floor": "1/sqrt(visits/variance + lambda)",
+        },
+    )
+    return Limit(
+        sp.Le(*sp.symbols("width_star width_without_floor"), evaluate=False),
+        family,
+        summary="Where the next state is worth ε or 0 with equal chances, the floor makes the width, and so "
+        "the bonus and the bound, about 2/ε times what the variance alone would give: {ratio} times at ε = "
+        "{epsilon}. So it is the floor that sets the rate when the variance is small.",
+        argument="The features are one-hot in two equally likely states, H = 2, and step 2 pays ε in one of "
+        "them.",
+    )
+
+
+@claim(
+    "theorem-3.2/least-width",
+    role=Role.REPAIR,
+    place=PLACE,
+    title="No step's width falls below 1/√(K + λd)",
+    statement="φᵀΛ⁻¹φ ≥ 1/(K + λd) for every feature of every linear MDP, whatever the data, if all σ² ≥ 1. "
+    "So the main term of Theorem 3.2 is never below H√(d/(K + λd)).",
+    hypotheses=["⟨φ, ν(S)⟩ = 1 and ‖ν(S)‖ ≤ √d, by Definition 2.1", "σ² ≥ 1"],
+    repairs=["theorem-3.2/floor", "theorem-3.2/partly-deterministic"],
+    comment="Every step counts, deterministic or not, and formulas with Var should have max{1, Var}.",
+)
+def least_width() -> Method:
+    even = {"phi": [[F(1, 2), F(1, 2)]], "mass": [1, 1], "visits": [7], "sigma2": [1], "lambda": F(1, 4)}
+    return OnCases(
+        [sp.Ge(sp.Symbol("squared_width"), LEAST_SQUARED_WIDTH, evaluate=False)],
+        "random linear MDPs with random counts and weights",
+        [Case("all the data on φ = (1/2, 1/2)", even)],
+        draw_design,
+        (5, 10, 100),
+        {
+            "K": "sum(visits)",
+            "d": "len(mass)",
+            "Lambda": "phi.T @ diag(visits/sigma2) @ phi + lambda*eye(d)",
+            "squared_width": "min(diag(phi @ inv(Lambda) @ phi.T))",
+        },
+        ["phi @ mass == 1", "mass @ mass <= d", "sigma2 >= 1"],
+    )
+
+
+def draw_design(rng: np.random.Generator) -> Case:
+    seed, size = int(rng.integers(10**6)), int(rng.integers(1, 5))
+    mdp = random_linear(seed, dimension=size, horizon=1)
+    phi = np.asarray(mdp.features).reshape(-1, size)
+    values = {
+        "phi": phi,
+        "mass": np.asarray(mdp.nu)[0].sum(axis=0),
+        "visits": rng.integers(0, 20, len(phi)).tolist(),
+        "sigma2": fractions(np.maximum(rng.integers(0, 9, len(phi)), 4)) / 4,
+        "lambda": F(1, int(rng.integers(1, 20))),
+    }
+    return Case(f"the random linear MDP {seed}", values)
+
+
+@claim(
+    "theorem-3.2/deterministic-repaired",
+    role=Role.REPAIR,
+    place=PLACE,
+    title="On deterministic systems the rate is 1/√K",
+    statement="The worst regret of Algorithm 1 over two-armed bandits without noise has the exponent −1/2 "
+    "in K, as Theorem 3.2 gives with the floor kept.",
+    hypotheses=HYPOTHESES,
+    repairs=["theorem-3.2/deterministic"],
+    comment="The algorithm is run with C = 1 on gaps from 1/16 down to well below 1/√K.",
+)
+def deterministic_repaired() -> Method:
+    values = {"H": 1, "d": 2, "kappa": F(1, 4), "lambda": F(1, 8), "delta": DELTA}
+    points = [Point({**values, "K": 16**n}, Job(worst_regret, (16**n,))) for n in (8, 10, 12)]
+    bound = H**2 * sp.sqrt(d / (kappa * K))
+    sweep = Sweep("two arms without noise, at the worst gap", K, points, tight=True)
+    return Exponents(sp.Le(regret, bound, evaluate=False), [sweep], ENOUGH_EPISODES)
+
+
+def worst_regret(rng: np.random.Generator, episodes: int) -> Array:
+    """Over the gaps 4^−2 to 4^−14 in favour of either arm. The counts do not depend on the gap."""
+    behaviour = (F(1, 4), F(3, 4))
+    level = bandit((F(1, 2), F(1, 2)), behaviour, noisy=False).to_float()
+    data, variance_data = (sample_counts(rng, level, episodes, RUNS) for _ in range(2))
+    worst = np.zeros(RUNS)
+    for lead in (np.eye(2)[better] * 4.0**-n for n in range(2, 15) for better in (0, 1)):
+        paid = replace(data, scaled_rewards=floats(data.visits) * (1 / 2 + lead))
+        chosen = solve(vapvi(1, 1 / 8), level, paid, variance_data).policy[:, 0, 0]
+        worst = np.maximum(worst, lead.max() - lead[chosen])
+    return worst

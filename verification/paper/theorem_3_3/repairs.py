@@ -1,0 +1,173 @@
+"""Two algorithms that do have E_π φ inside the norm: one for H = 1, and one for one-hot features."""
+
+from enum import StrEnum
+from fractions import Fraction as F
+from math import isqrt, sqrt
+
+import numpy as np
+import sympy as sp
+
+from numerics.algorithm import coordinatewise, lsvi, vapvi, vapvi_improved
+from numerics.arithmetic import Array, floats, fractions
+from numerics.finite import solve
+from numerics.instances import describe, fork, skewed_bandit
+from numerics.mdp import MDP, linear_mdp
+from numerics.planning import policy_values
+from numerics.policy_level import rank_policies
+from numerics.rewards import BERNOULLI
+from numerics.simulation import sample_counts
+from theory import improved_bonus as bounds
+from theory.thresholds import ENOUGH_EPISODES
+from theory.upper_bound import C
+from verification.claims import Role, claim
+from verification.method import Method
+from verification.methods.inequality import Inequality
+from verification.methods.tail import Sampled, Tail
+from verification.paper.support.observations import observed, printed_improved, with_constant
+from verification.paper.support.regimes import Regime, regime
+from verification.paper.support.two_arms import lucky_arm_mdp
+from verification.runs import Job
+from verification.statement import evaluate_balls
+
+lead, regret = sp.symbols("lead regret")
+REPAIRED = ("theorem-3.3", "theorem-3.3/equation-21", "theorem-3.3/simulated")
+EPISODES, RUNS = 10**10, 256
+
+
+class Pessimism(StrEnum):
+    POLICY = "policy"
+    POINTWISE = "pointwise"
+    IMPROVED = "improved"
+    NONE = "none"
+
+
+def three_contexts(gap: F, rare: F) -> MDP:
+    """E φ along π* is (1/2, 1/2, 0), which is well covered although e₁ and e₂ are not.
+
+    State 0 offers e₁ or e₃, state 1 offers e₂ or e₃, and state 2 only their mean (e₁ + e₂)/2. Behaviour
+    takes e₁ and e₂ with probability `rare`, and e₃ is worse by `gap`.
+    """
+    e1, e2, e3 = fractions(np.eye(3))
+    features = np.array([[e1, e3], [e2, e3], [(e1 + e2) / 2] * 2])
+    theta, third = [F(1, 2), F(1, 2), F(1, 2) - gap], [F(1, 3)] * 3
+    behaviour = [[rare, 1 - rare]] * 3
+    return linear_mdp(1, features, [third] * 3, theta, third, behaviour=behaviour, reward_law=BERNOULLI)
+
+
+def contend(rng: np.random.Generator, setting: Regime, pessimism: Pessimism) -> dict[str, Array]:
+    """How far each deterministic policy leads the chosen one, and its width, [R,P]."""
+    mdp, ridge, radius = setting.instance.build().to_float(), float(setting.ridge), _radius(setting)
+    data = sample_counts(rng, mdp, setting.episodes, RUNS)
+    ranking = rank_policies(mdp, data, radius, ridge)
+    rivals = {
+        Pessimism.POINTWISE: vapvi(radius / sqrt(mdp.dimension), ridge),
+        Pessimism.IMPROVED: vapvi_improved(float(setting.kappa), 1, ridge),
+        Pessimism.NONE: lsvi(ridge),
+    }
+    # At H = 1 every weight is 1, whatever the second data set holds.
+    chosen = solve(rivals[pessimism], mdp, data, data).policy if pessimism in rivals else ranking.policy
+    values = floats(policy_values(mdp, ranking.policies)) - floats(policy_values(mdp, chosen))[:, None]
+    return {"lead": values, "mean_width": ranking.widths}
+
+
+def _radius(setting: Regime) -> float:
+    return float(evaluate_balls(bounds.RADIUS, setting.values))
+
+
+@claim(
+    "theorem-3.3/policy-level",
+    role=Role.REPAIR,
+    place="Section 3.3",
+    title="Pessimism about whole policies has the bound at H = 1",
+    statement="Let π̂ maximise mᵀŵ − β‖m‖ over m = E_π φ, in the norm of Λ̂⁻¹, where β = Õ(√d) is the "
+    "radius of the confidence ellipsoid. With probability 1 − δ every deterministic π leads π̂ by at most "
+    "2β‖E_π φ‖.",
+    hypotheses=["H = 1", "rewards lie in [0, 1]", "the law of the first state is known"],
+    uses=["theorem-3.3/policy-level-step"],
+    repairs=REPAIRED,
+    comment="It is another algorithm, which searches over policies. It needs neither φ ≥ 0 nor a threshold "
+    "on K. On three contexts the pointwise bonus of Theorem 3.2 does not attain this bound either.",
+    variants={
+        "bonus (3)": {"pessimism": "improved"},
+        "the pointwise bonus of line 11": {"pessimism": "pointwise"},
+        "no pessimism": {"pessimism": "none"},
+    },
+)
+def policy_level(pessimism: Pessimism = Pessimism.POLICY) -> Method:
+    rare, kappa = F(1, 10**6), F(1, 100)
+    contexts = describe(three_contexts, gap=F(1, 2 * isqrt(int(rare * EPISODES))), rare=rare)
+    level = regime("two equal arms", describe(skewed_bandit, gap=F(0), kappa=kappa), EPISODES)
+    gap = F(f"{0.8 * _radius(level) / sqrt(kappa * EPISODES):.3g}")
+    settings = [
+        regime("three contexts in which only the mean feature is well covered", contexts, EPISODES),
+        regime("two arms, the better one rare", describe(skewed_bandit, gap=-gap, kappa=kappa), EPISODES),
+    ]
+    experiments = [Sampled(s.label, s.values, Job(contend, (s, pessimism))) for s in settings]
+    return Tail(sp.Le(lead, bounds.POLICY_LEVEL_SUBOPTIMALITY, evaluate=False), experiments)
+
+
+@claim(
+    "theorem-3.3/policy-level-step",
+    role=Role.CHECK,
+    place="Section 3.3",
+    title="The best pessimistic score loses at most twice a penalty",
+    statement="If the estimated values of π and π̂ are each within their penalties of the true ones, and π̂ "
+    "has the higher estimate less penalty, then π leads π̂ by at most twice its own penalty.",
+)
+def policy_level_step() -> Method:
+    names = [f"{name}{suffix}" for name in ("value", "estimate", "penalty") for suffix in ("", "_hat")]
+    given = [
+        "abs(estimate - value) <= penalty",
+        "abs(estimate_hat - value_hat) <= penalty_hat",
+        "estimate_hat - penalty_hat >= estimate - penalty",
+    ]
+    return Inequality("value - value_hat <= 2*penalty", dict.fromkeys(names, "real"), given=given)
+
+
+@claim(
+    "theorem-3.3/coordinatewise",
+    role=Role.REPAIR,
+    place="Section 3.3",
+    title="A coordinatewise bonus has the bound if φ is one-hot",
+    statement="With Γ = C Σ_i φ_i √((Λ̂⁻¹)_ii) + 2H³√d/K in Algorithm 1, with probability 1 − δ the regret "
+    "is at most 2C√d Σ_h ‖E_π* φ‖ in Λ̂_h⁻¹, plus 4H⁴√d/K.",
+    hypotheses=["K > max{M1, M2, M3, M4}", "one-hot features", "C ≥ 3√log(2dH/δ)"],
+    uses=["lemma-C.1", "lemma-D.1/repaired", "theorem-3.3/coordinatewise-step"],
+    repairs=REPAIRED,
+    comment="It changes only the bonus and holds at any H, but only for tabular features. Those are the ones "
+    "to which the paper applies the theorem, in equation (4).",
+    variants={"bonus (3)": {"improved": "true"}},
+)
+def coordinatewise_bonus(improved: bool = False) -> Method:
+    rare, K = F(1, 10**8), 10**48
+    deviation = F(1, isqrt(int(rare * K)))
+    lucky = describe(lucky_arm_mdp, gap=deviation / 50, kappa=rare)
+    plans = [
+        (regime("two arms, the worse one rare", lucky, K), 128),
+        (
+            regime(
+                "two arms, the better one rare", describe(skewed_bandit, gap=-5 * deviation, kappa=rare), K
+            ),
+            64,
+        ),
+        (regime("a fork at H = 5, whose weights vary", describe(fork)), 48),
+    ]
+    experiments = []
+    for untuned, runs in plans[:1] if improved else plans:
+        setting = with_constant(untuned, bounds.COORDINATE_CONSTANT)
+        algorithm = printed_improved(setting) if improved else coordinatewise(setting.C, setting.ridge)
+        experiments.append(observed(setting, algorithm, runs))
+    given = [*ENOUGH_EPISODES, sp.Ge(C, bounds.COORDINATE_CONSTANT, evaluate=False)]
+    return Tail(sp.Le(regret, bounds.COORDINATE_SUBOPTIMALITY, evaluate=False), experiments, given=given)
+
+
+@claim(
+    "theorem-3.3/coordinatewise-step",
+    role=Role.CHECK,
+    place="Section 3.3",
+    title="A bonus linear in φ puts the expectation inside the norm",
+    statement="Σ_i m_i u_i ≤ √d √(Σ_i m_i² u_i²), for m = E_π φ and the widths u_i = √((Λ̂⁻¹)_ii).",
+)
+def coordinatewise_step() -> Method:
+    variables = {"d": "integer>=1", "m": "vector(d)", "u": "vector(d)"}
+    return Inequality("m @ u <= sqrt(d)*norm(m*u)", variables)
