@@ -1,8 +1,11 @@
 """Whether a stated bound follows from a derived one."""
 
+from functools import cache
+
 import sympy as sp
 
 
+@cache
 def dominates(larger: sp.Expr, smaller: sp.Expr) -> bool:
     """True only if larger ≥ smaller for all values that the symbols' assumptions allow.
 
@@ -12,6 +15,8 @@ def dominates(larger: sp.Expr, smaller: sp.Expr) -> bool:
     difference = sp.sympify(larger - smaller)
     for maximum in difference.atoms(sp.Max):
         return all(dominates(difference.xreplace({maximum: entry}), 0) for entry in maximum.args)
+    factors = sp.Mul.make_args(sp.factor_terms(difference))
+    difference = sp.Mul(*(factor for factor in factors if not factor.is_positive))
     counts = [x for x in difference.free_symbols if x.is_Symbol and x.is_integer and x.is_positive]
     shifted = difference.xreplace({x: (1 + sp.Dummy(nonnegative=True)) ** 2 for x in counts})
     return all(sp.expand(part).is_nonnegative for part in sp.fraction(sp.together(shifted)))

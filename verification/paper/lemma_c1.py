@@ -15,7 +15,7 @@ from verification.claims import Note, NoteKind, Role, claim
 from verification.method import Method
 from verification.methods.cases import Case, OnCases
 from verification.paper.support.tabular_instances import steady
-from verification.paper.support.value_cases import difference_case, draw_tabular, pessimism_case
+from verification.paper.support.value_cases import draw_tabular, pessimism_case
 
 _COVERED = "|T_h V̂_{h+1} - T̂_h V̂_{h+1}| ≤ Γ_h everywhere"
 _SCOPE = "every horizon, number of states and actions, bonus and estimate that it covers"
@@ -37,10 +37,6 @@ def _draw(rng: np.random.Generator) -> Case:
     shape = mdp.rewards.shape
     signs = rng.choice([-1, 1], shape) if rng.random() < 1 / 2 else None
     return pessimism_case(mdp, f"{label} with errors of ±Γ", fractions(rng.integers(0, 5, shape)) / 8, signs)
-
-
-def _draw_greedy(rng: np.random.Generator) -> Case:
-    return difference_case(*draw_tabular(rng), rng, greedy=True)
 
 
 def _bounded_by(derive: Callable[[], sp.Expr]) -> Callable[[sp.Basic], bool]:
@@ -110,8 +106,8 @@ def equation_7() -> Method:
         [value_difference.EQUATION_7],
         "every horizon, number of states and actions, and Q̂",
         _worst_cases(),
-        _draw_greedy,
-        (1, 3, 100),
+        _draw,
+        (2, 4, 100),
         proof=_bounded_by(value_difference.greedy_gap_bound),
         proof_detail="It is the derived value gap without the advantage of π, which greed makes at most 0.",
     )

@@ -18,6 +18,7 @@ from verification.methods.cases import Case, OnCases
 from verification.paper.support import rollouts
 from verification.paper.support.linear_cases import (
     BOUNDED_MASS,
+    REPAIRED_NORMS,
     UNIT_FEATURES,
     UNIT_THETA,
     draw_linear,
@@ -121,11 +122,10 @@ def repaired() -> Method:
             2, signed_features, [(F(5, 8), F(1, 4)), (F(5, 8), F(-1, 4))], [F(5, 8), 1], [1, 0]
         ),
     }
-    norms = ("sum(theta**2, axis=1) <= d", "sum(sum(abs(nu), axis=1)**2, axis=1) <= d")
     return OnCases(
         linearity.LEMMA_G9,
         _SCOPE,
-        [weights_case(mdp, label, norms=norms) for label, mdp in mdps.items()],
+        [weights_case(mdp, label, norms=REPAIRED_NORMS) for label, mdp in mdps.items()],
         proof=partial(linearity.bounds_weights, theta_limit=sp.sqrt(d)),
         proof_detail="The triangle inequality gives (1 + sup|V|)√d.",
     )

@@ -62,7 +62,7 @@ def inverse() -> Method:
     title="With one-hot features Λ*⁻¹ = diag(max{1, Var V*}/n)",
     statement="At λ = 0, the diagonal entry of Λ*_h⁻¹ for a pair is max{1, Var V*_{h+1}} over the "
     "pair's count.",
-    repairs=["equation-4/inverse"],
+    repairs=["equation-4/inverse", "equation-4/unfloored"],
     comment="Every later step holds with the floor and ends in the same two bounds. What is lost is the "
     "vanishing of the tabular forms with the variance.",
 )

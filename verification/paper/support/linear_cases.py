@@ -17,6 +17,8 @@ UNIT_FEATURES = "sum(phi**2, axis=2) <= 1"
 UNIT_THETA = "sum(theta**2, axis=1) <= 1"
 BOUNDED_MASS = "sum(sum(nu, axis=1)**2, axis=1) <= d"
 PRINTED_NORMS = (UNIT_THETA, "nu >= 0", BOUNDED_MASS)
+REPAIRED_NORMS = ("sum(theta**2, axis=1) <= d", "sum(sum(abs(nu), axis=1)**2, axis=1) <= d")
+"""The second gives ‖Σ ν V‖ ≤ √d sup|V| for every V."""
 
 
 def one_hot(mdp: MDP) -> Array:

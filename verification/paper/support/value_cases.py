@@ -21,7 +21,7 @@ BY_INDUCTION = (
     "symbolic length, by linearity and Σp = 1."
 )
 _LAWS = ("stochastic(P)", "stochastic(own)", "stochastic(other)", "simplex(start)")
-GREEDY = "sum(own * Q_hat, axis=2) == max(Q_hat, axis=2)"
+_GREEDY = "sum(own * Q_hat, axis=2) == max(Q_hat, axis=2)"
 
 
 def _difference_definitions(horizon: int) -> dict[str, str]:
@@ -46,17 +46,17 @@ def _difference_definitions(horizon: int) -> dict[str, str]:
     }
 
 
-def difference_case(mdp: MDP, label: str, rng: np.random.Generator, greedy: bool = False) -> Case:
+def difference_case(mdp: MDP, label: str, rng: np.random.Generator) -> Case:
     """G.7 and G.8 for a random Q̂ and a random policy of its own, against the behaviour policy."""
     q_hat = fractions(rng.integers(-8, 17, mdp.rewards.shape)) / 4
     values = {
         **text.dynamics(mdp),
         "r": text.exact(mdp.rewards),
         "Q_hat": q_hat,
-        "own": _greedy(q_hat) if greedy else text.random_policy(rng, mdp),
+        "own": text.random_policy(rng, mdp),
         "other": text.exact_laws(mdp.behaviour),
     }
-    return Case(label, values, _difference_definitions(mdp.horizon), (*_LAWS, GREEDY) if greedy else _LAWS)
+    return Case(label, values, _difference_definitions(mdp.horizon), _LAWS)
 
 
 def pessimism_case(mdp: MDP, label: str, bonus: Array, signs: Array | None = None) -> Case:
@@ -79,7 +79,7 @@ def pessimism_case(mdp: MDP, label: str, bonus: Array, signs: Array | None = Non
     }
     values = {**tables, "Gamma": bonus, "estimate": estimate, "own": _greedy(q_hat), "other": optimal}
     return Case(
-        label, values, definitions, (*_LAWS, GREEDY, "0 <= r <= 1", "abs(backup - estimate) <= Gamma")
+        label, values, definitions, (*_LAWS, _GREEDY, "0 <= r <= 1", "abs(backup - estimate) <= Gamma")
     )
 
 
