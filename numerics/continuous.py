@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from numerics.algorithm import Algorithm, Step, backward_pass
 from numerics.arithmetic import Arithmetic, Array
@@ -44,7 +45,9 @@ def solve(
     shape = np.shape(features(first.states, first.actions))
     if len(shape) != 2 or shape[1] == 0:
         raise InputError(f"the feature function must return [n,d] for n rows, but gave {list(shape)} for one")
-    return backward_pass(algorithm, _Problem(features, maximiser, shape[1]), data, variance_data)
+    # Chunks alternate between numpy's BLAS and scipy's, whose two thread pools would fight over the cores.
+    with threadpool_limits(1, user_api="blas"):
+        return backward_pass(algorithm, _Problem(features, maximiser, shape[1]), data, variance_data)
 
 
 @dataclass(frozen=True, eq=False)

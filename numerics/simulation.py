@@ -115,7 +115,7 @@ def _rewards(rng: np.random.Generator, mdp: MDP, h: int, s: Array, a: Array, fol
         low, high = law.low[h][s, a], law.high[h][s, a]
         return np.where(rng.random(len(s)) * (high - low) < means - low, high, low)
     if isinstance(law, Gaussian):
-        return means + float(law.deviation) * rng.standard_normal(len(s))
+        return np.asarray(rng.normal(means, float(law.deviation)))
     return means
 
 

@@ -25,7 +25,7 @@ REPEATS = 3
 def plain_vapvi(phi, data, variance_data):
     """V̂_1 from Algorithm 1 as numpy users write it: a K×d design matrix and BLAS, with no loop over rows."""
     S, _, d = phi.shape
-    K, H = data.actions.shape
+    H = data.actions.shape[1]
     table, value = phi.reshape(-1, d), np.zeros(S)
     for h in reversed(range(H)):
         x = table.take(variance_data.states[:, h] * phi.shape[1] + variance_data.actions[:, h], axis=0)

@@ -73,7 +73,7 @@ def main():
     algorithm = vapvi(0.1, higher_order=False)
 
     def features(states, actions):
-        """A look-up, which the algorithm cannot tell from any other function, so that little else is timed."""
+        """A look-up, so that little but the algorithm is timed. It cannot tell this from any other."""
         return table.take(states * A + actions, axis=0)
 
     def fitter(episodes):
@@ -104,9 +104,8 @@ def main():
     def one_hot():
         return finite.solve(algorithm, FeatureTable(716, 25), *data).q_hat
 
-    print(
-        f"one-hot, K = 1e5, d = 17,900, H = 20: {least_times(one_hot)[0]:.2f} s, {peak_megabytes(one_hot):.0f} MB"
-    )
+    (seconds,) = least_times(one_hot)
+    print(f"one-hot, K = 1e5, d = 17,900, H = 20: {seconds:.2f} s, {peak_megabytes(one_hot):.0f} MB")
     return int(ours > 1.3 * bare or growth > 13 or large > 1.5 * small)
 
 
