@@ -44,8 +44,12 @@ class Assertion:
         ways = map(negation, self.relations) if self.event is None else [self.event]
         return [nodes.call("and", *self.where, way) if self.where else way for way in ways]
 
+    def measured(self) -> frozenset[str]:
+        """The names on which the event and its allowed probability depend."""
+        return frozenset().union(*map(nodes.names_in, (*self.events(), self.allowed)))
+
     def names(self) -> frozenset[str]:
-        return frozenset().union(*map(nodes.names_in, (*self.events(), self.allowed, *self.given)))
+        return self.measured().union(*map(nodes.names_in, self.given))
 
     def tightness(self, relation: Tree, quantities: Quantities) -> Array:
         result = tightness(relation, quantities)

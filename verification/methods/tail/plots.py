@@ -39,7 +39,7 @@ def event_plots(
         return (law_plot(experiment.label, opposite, _largest(shares, runs), min(allowed, 1.0)),)
     statistic = _largest(value(relation.lhs, quantities), runs)
     observed = _survival(statistic, np.append(statistic[np.isfinite(statistic)], 0.0))
-    thresholds = np.linspace(0, 3 * max(*observed.x, float(quantities[relation.rhs.name])), 2 * _POINTS)[1:]
+    thresholds = np.linspace(0, 1.5 * max(*observed.x, float(quantities[relation.rhs.name])), 2 * _POINTS)[1:]
     bounds = value(assertion.allowed, {**quantities, relation.rhs.name: thresholds})
     bounds = np.fmin(np.broadcast_to(bounds, thresholds.shape), 1.0)
     bound = Series("bound, capped at 1", tuple(thresholds.tolist()), tuple(bounds.tolist()), Style.BOUND)

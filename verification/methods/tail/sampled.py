@@ -39,8 +39,8 @@ class Sampled(Experiment):
         if assertion.relations and not kept:
             return None
         has_bound, assertion = kept[:1] == assertion.relations[:1], replace(assertion, relations=kept)
-        runs, arrays = _joined(data, self.inputs(assertion.names()) - set(self.values))
-        quantities = self.quantities(assertion.names(), arrays)
+        runs, arrays = _joined(data, self.inputs(assertion.measured()) - set(self.values))
+        quantities = self.quantities(assertion.measured(), arrays)
         allowed = float(value(assertion.allowed, quantities))
         if np.isnan(allowed):
             raise FloatingPointError(f"the allowed probability is NaN on {self.label}")

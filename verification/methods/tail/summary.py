@@ -26,14 +26,7 @@ def summarise(readings: Sequence[Reading], scope: str, skipped: Sequence[str]) -
             f"On {decisive.experiment.label}, floating point suggests a violation that cannot be certified."
         )
     if exact:
-        worst = max(exact, key=_share)
-        sentences.append(
-            f"In {_counted(len(exact), 'law')} computed in full, the probability comes nearest to its limit, "
-            f"or passes it most, on {worst.experiment.label}: {worst.probability:.3g} against "
-            f"{worst.allowed:.3g}."
-            if worst.probability
-            else f"In {_counted(len(exact), 'law')} computed in full, the probability of failure is 0."
-        )
+        sentences.append(f"The probability is computed, not sampled, for {_counted(len(exact), 'law')}.")
     if sampled:
         worst, frequency = max(sampled, key=lambda pair: (_share(pair[0]), pair[1].interval()[1]))
         sentences += _sampling_sentences(worst, frequency, len(sampled))
@@ -76,7 +69,7 @@ def _sampling_sentences(worst: Reading, frequency: Frequency, experiments: int) 
         f"{frequency.runs} runs, on {worst.experiment.label}: a probability of at most {high:.3g} at level "
         f"{LEVEL:g}, where {worst.allowed:.3g} is allowed."
     ]
-    if frequency.failures > worst.allowed * frequency.runs and not frequency.excessive():
+    if frequency.failures > worst.allowed * frequency.runs + 0.01 and not frequency.excessive():
         sentences.append(
             "That frequency is above the allowed probability, though not significantly: "
             "more runs may refute the claim."

@@ -1,0 +1,121 @@
+"""Turn a family and a claim into experiments, and simplify the one that refutes it."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+
+import numpy as np
+
+from verification.evidence import Finding
+from verification.methods.tail.assertion import Assertion
+from verification.methods.tail.exact import MAX_STEPS, MAX_TRIALS, ROUNDING, Exact
+from verification.methods.tail.experiment import Reading
+from verification.methods.tail.family import Family, listed
+from verification.methods.tail.sampled import Sampled
+from verification.methods.tail.search import LARGEST_N, Search
+from verification.methods.tail.variables import Variable
+from verification.runs import Run
+
+Values = Mapping[str, Fraction]
+_GRID = (0.0, -2.2, 2.2, -4.6)
+"""Coordinates at which a probability is 0.5, 0.1, 0.9 and 0.01."""
+
+
+@dataclass(frozen=True)
+class Adversary:
+    """`variables` are all that the claim and the family leave open."""
+
+    family: Family
+    variables: Sequence[Variable]
+
+    def scope(self) -> str:
+        walks = f", and {MAX_STEPS} when every time counts" if self.family.anytime else ""
+        samples = "".join(f"; {sample.label}" for sample in self.family.samples)
+        return (
+            f"{self.family.label}: n up to {LARGEST_N:,}{walks}, other parameters of magnitude "
+            f"1e-60 to 1e60{samples}"
+        )
+
+    def samples(self) -> list[Sampled]:
+        """The family's simulations at a few plain values of the claim's own variables."""
+        samples = []
+        for sample in self.family.samples:
+            for plain in self._grid():
+                values = {name: x for name, x in plain.items() if name not in sample.values and name != "p"}
+                shown = {name: x for name, x in {**sample.values, **values}.items() if abs(x) < 10**15}
+                label = f"{sample.label}, with {listed(shown)}"
+                samples.append(
+                    replace(sample, label=label, values={"p": plain["p"], **values, **sample.values})
+                )
+        return samples
+
+    def readings(self, assertion: Assertion, run: Run) -> Iterator[Reading]:
+        """Those of the admissible members, up to the first that refutes the claim."""
+        ceiling = np.inf
+        for member in self._members(assertion, generations=25 if run.probe else 160):
+            reading = _weighed(member, assertion, run, ceiling)
+            if reading and reading.finding is Finding.COUNTEREXAMPLE:
+                yield reading if run.probe else self._plainest(reading, member, assertion, run)
+                return
+            if reading:
+                ceiling = min(ceiling, reading.factor)
+                yield reading
+
+    def _grid(self) -> list[Values]:
+        own = self.family.domains().keys()
+        points = (
+            {v.name: v.exactly(float(v.at(np.array(0 if v.name in own else z))), 1) for v in self.variables}
+            for z in _GRID
+        )
+        return list({tuple(point.values()): point for point in points}.values())
+
+    def _members(self, assertion: Assertion, generations: int) -> Iterator[Exact]:
+        template = self.family.last_step({})
+        local = self.family.member(self._grid()[0]).localised(assertion)
+        found = Search(template, local, self.variables).members(generations)
+        for values in {tuple(values.values()): values for values in found}.values():
+            if values["n"] <= MAX_STEPS:
+                yield self.family.member(values)
+            elif values["n"] <= MAX_TRIALS:
+                yield self.family.last_step(values)
+        if self.family.anytime:
+            n, p = (next(v for v in self.variables if v.name == name) for name in "np")
+            for values in self._grid():
+                steps = n.exactly(float(np.clip(MAX_STEPS, n.low, n.high - 1)))
+                yield self.family.member({**values, "n": steps, "p": p.exactly(0.5)})
+
+    def _plainest(self, reading: Reading, member: Exact, assertion: Assertion, run: Run) -> Reading:
+        """Prefer a witness at which the family's own scales are plain numbers, such as R = 1."""
+        plain = self._grid()[0]
+        moved = {name for name in self.family.variables if member.values[name] != plain[name]}
+        if moved:
+            variables = [
+                replace(v, pin=plain[v.name]) if v.name in self.family.variables else v
+                for v in self.variables
+            ]
+            for other in replace(self, variables=variables).readings(assertion, run):
+                if other.finding is Finding.COUNTEREXAMPLE:
+                    return other
+        return self._simplified(reading, member, assertion, run)
+
+    def _simplified(self, reading: Reading, member: Exact, assertion: Assertion, run: Run) -> Reading:
+        """Round each value in turn as far as the violation allows, then certify again."""
+        build = self.family.member if member.definitions is self.family.definitions else self.family.last_step
+        values = dict(member.values)
+        wanted = min(1.05, max(1 + ROUNDING, np.sqrt(reading.probability / max(reading.allowed, 1e-300))))
+        for variable in (*self.variables, *self.variables):
+            for number in variable.simpler(values[variable.name]):
+                trial = build({**values, variable.name: number})
+                local = trial.localised(assertion)
+                if trial.admits(local) and trial.excess(local) > wanted:
+                    values[variable.name] = number
+                    break
+        simpler = _weighed(build(values), assertion, run, np.inf)
+        return simpler if simpler and simpler.finding is Finding.COUNTEREXAMPLE else reading
+
+
+def _weighed(member: Exact, assertion: Assertion, run: Run, ceiling: float) -> Reading | None:
+    local = member.localised(assertion)
+    if not member.admits(local):
+        return None
+    return member.weigh(local, run, (), ceiling)
