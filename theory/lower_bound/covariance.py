@@ -34,7 +34,8 @@ def sigma_squared(floor: bool) -> sp.Expr:
 
 
 def covariance(floor: bool, behaviour: Behaviour = BEHAVIOUR) -> Blocks:
-    return second_moment(behaviour) * (K / sigma_squared(floor))
+    scaled: Blocks = second_moment(behaviour) * (K / sigma_squared(floor))
+    return scaled
 
 
 @cache
@@ -49,8 +50,8 @@ def feature_norm(state: int, floor: bool) -> sp.Expr:
 
 
 def mean_feature(action: sp.Expr) -> Vector:
-    plus, minus = (feature(state, action) * chance for state, chance in state_law().items())
-    return plus + minus
+    parts: list[Vector] = [feature(state, action) * chance for state, chance in state_law().items()]
+    return parts[0] + parts[1]
 
 
 @cache

@@ -85,7 +85,7 @@ def pinsker() -> Method:
     hypotheses=["d ≥ 3"],
 )
 def divergence() -> Method:
-    grid = {d: [3, 5], K: [200], delta: [Fraction(1, 4)]}
+    grid: dict[sp.Symbol, list[int | Fraction]] = {d: [3, 5], K: [200], delta: [Fraction(1, 4)]}
     return Identity(
         {"form": printed.DIVERGENCE},
         {"form": testing.divergence()},

@@ -9,7 +9,7 @@ import numpy as np
 from numerics import algorithm, coverage, planning
 from numerics.arithmetic import Array
 from numerics.data import Counts
-from numerics.finite import solve
+from numerics.finite import Tables, solve
 from numerics.hard_family import HardInstance
 from numerics.mdp import MDP
 from numerics.simulation import sample_counts
@@ -46,7 +46,7 @@ def fitted_matrices(rng: np.random.Generator, dimension: int) -> dict[str, Array
     """Algorithm 1's own Λ̂/K at every step, its inverse, and K times the squared norms in Λ̂⁻¹."""
     instance = one_plus(dimension)
     mdp = instance.listed()
-    fit = solve(algorithm.vapvi(), mdp, *(sample_counts(rng, mdp, MANY_EPISODES, RUNS) for _ in range(2)))
+    fit = _fit(rng, mdp)
     matrix = fit.Lambda_hat / MANY_EPISODES
     return {
         **_matrix_and_inverse(matrix),
@@ -73,7 +73,7 @@ def balanced_norm(rng: np.random.Generator, dimension: int) -> dict[str, Array]:
     instance = one_plus(dimension)
     shares = [*[1 / (2 * (dimension - 2))] * (dimension - 2), 1 / 2]
     mdp = instance.played().with_behaviour([shares, shares])
-    fit = solve(algorithm.vapvi(), mdp, *(sample_counts(rng, mdp, MANY_EPISODES, RUNS) for _ in range(2)))
+    fit = _fit(rng, mdp)
     return {
         "balanced_norm": _mean_feature_norms(instance, fit.Lambda_hat / MANY_EPISODES, instance.signs[:1])
     }
@@ -147,6 +147,11 @@ def regrets_of_algorithms(
         "mean_regret": np.mean(regrets, axis=(0, 2)),
         "mean_uncertainty": np.full(runs, np.mean(uncertainties)),
     }
+
+
+def _fit(rng: np.random.Generator, mdp: MDP) -> Tables:
+    data, variance_data = (sample_counts(rng, mdp, MANY_EPISODES, RUNS) for _ in range(2))
+    return solve(algorithm.vapvi(), mdp, data, variance_data)
 
 
 def _sign_vectors(length: int) -> tuple[tuple[int, ...], ...]:

@@ -107,8 +107,13 @@ def rate() -> Method:
     statement="With the floor, the population Λ* and d ≥ 4, the regret that (26), (27) and (23) guarantee "
     "on average over u is at least c·√d times the average uncertainty, for every d, H and K.",
     hypotheses=hard.AS_MEANT,
-    uses=["lemma-E.1/hamming", "lemma-E.1/assouad", "lemma-E.2", "lemma-E.3/repaired"],
-    repairs=["theorem-3.5/as-printed", "theorem-3.5/invertible", "theorem-3.5/dimension-one"],
+    uses=["theorem-3.5/norms", "lemma-E.1/hamming", "lemma-E.1/assouad", "lemma-E.2", "lemma-E.3/repaired"],
+    repairs=[
+        "theorem-3.5/as-printed",
+        "theorem-3.5/invertible",
+        "theorem-3.5/dimension-one",
+        "theorem-3.5/dimension-three",
+    ],
     comment="This is the last step of the proof, redone. The theorem must name the floor, the population "
     "matrix and a least dimension; its rate is unchanged.",
 )

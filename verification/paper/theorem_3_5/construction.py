@@ -46,7 +46,7 @@ def construction() -> Method:
         "reward_minus": values.mean_reward(-1),
         "behaviour_mass": BEHAVIOUR.mass(),
     }
-    grid = {d: [3, 6], delta: [Fraction(1, 5)], overlap: [1]}
+    grid: dict[sp.Symbol, list[int | Fraction]] = {d: [3, 6], delta: [Fraction(1, 5)], overlap: [1]}
     stated = {**_printed_model(), "behaviour_mass": sp.S.One}
     return Identity(stated, derived, grid, "all d ≥ 3, δ, a and u", [hard.HAS_SIGNS])
 
@@ -58,7 +58,6 @@ def construction() -> Method:
     title="The hard instances meet the norms of Definition 2.1",
     statement="‖θ‖² and ‖φ‖² are at most 1, and ‖ν(S)‖² is at most d.",
     hypotheses=["d ≥ 4", "0 < δ ≤ 1/√(3d)"],
-    repairs=["theorem-3.5/dimension-three"],
     comment="The two states have the same ν, so the integral reading of its norm gives the same number.",
 )
 def norms() -> Method:
