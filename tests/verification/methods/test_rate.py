@@ -6,7 +6,7 @@ import sympy as sp
 from verification.claims import Role, claim
 from verification.judging import judge
 from verification.methods.rate import Exponents, Family, Limit, Point, Sweep
-from verification.methods.rate.asymptotics import holds_eventually, settled
+from verification.methods.rate.asymptotics import equivalent, holds_eventually, settled
 from verification.runs import Job, Run
 from verification.verdicts import Verdict
 
@@ -125,3 +125,21 @@ def test_exact_points_with_a_falling_symbol(relation, power, verdict):
 
 def test_an_edit_that_is_outgrown_beyond_the_members_is_not_supported():
     assert judged(limit("1/sqrt(K)"), "bound=1e200*bound").verdict is Verdict.INCONCLUSIVE
+
+
+@pytest.mark.parametrize(
+    "expression",
+    [
+        (3 * m**2 - m * sp.log(m) ** 9) / sp.sqrt(m + 7),
+        sp.log(5 / m**3 + 1 / m**4) * (sp.log(m**2 + 1) - sp.log(m)),
+        sp.sqrt(m + 1) - sp.sqrt(m),
+        sp.log(1 + 1 / m) * m**2 + 3,
+        sp.log(sp.log(m)) + 2,
+        sp.exp(m) - m**9,
+        m / (m + 1) - 1 + 1 / m**2,
+        (m + 1) / (m + 2) + 1 / (m + 2) - 1 + 1 / sp.sqrt(m),
+        (2 - m) ** 3 + sp.erfc(1) * m**3,
+    ],
+)
+def test_an_equivalent_has_ratio_one(expression):
+    assert sp.limit(equivalent(expression, m) / expression, m, sp.oo) == 1

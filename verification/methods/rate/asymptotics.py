@@ -1,7 +1,7 @@
 """Limits and signs of expressions as one positive parameter tends to infinity."""
 
-from collections import defaultdict
 from functools import cache
+from typing import NamedTuple
 
 import sympy as sp
 from sympy.series.gruntz import gruntz, sign
@@ -9,7 +9,7 @@ from sympy.series.gruntz import gruntz, sign
 
 @cache
 def limit(expression: sp.Expr, parameter: sp.Symbol) -> sp.Expr:
-    return gruntz(settled(expression, parameter), parameter, sp.oo)
+    return gruntz(equivalent(expression, parameter), parameter, sp.oo)
 
 
 @cache
@@ -37,12 +37,58 @@ def holds_eventually(relation: sp.Basic, left: sp.Expr, right: sp.Expr, paramete
 
 @cache
 def _sign(expression: sp.Expr, parameter: sp.Symbol) -> int:
-    """The eventual sign. Gruntz's algorithm is slow, so a sum of powers is read off its leading term."""
-    coefficients: dict[sp.Expr, sp.Expr] = defaultdict(int)
-    for term in sp.Add.make_args(sp.expand(expression, log=False, power_base=False)):
-        coefficient, exponent = term.as_coeff_exponent(parameter)
-        coefficients[exponent] += coefficient
-    if any(coefficient.has(parameter) for coefficient in coefficients.values()):
-        return 1 if expression.is_positive else int(sign(expression, parameter))
-    leading = max((exponent for exponent, value in coefficients.items() if value != 0), default=None)
-    return 0 if leading is None else int(sp.sign(coefficients[leading]))
+    if expression.is_zero or (not _leading(expression, parameter) and sp.expand(expression).is_zero):
+        return 0
+    return int(sign(equivalent(expression, parameter), parameter))
+
+
+def equivalent(expression: sp.Expr, parameter: sp.Symbol) -> sp.Expr:
+    """An expression whose ratio to this one tends to 1, and on which Gruntz's algorithm is quick."""
+    expression = settled(expression, parameter)
+    if term := _leading(expression, parameter):
+        return term.coefficient * parameter**term.power * sp.log(parameter) ** term.log_power
+    return expression
+
+
+class _Term(NamedTuple):
+    """coefficient · m^power · (log m)^log_power, with a coefficient that is not 0."""
+
+    coefficient: sp.Expr
+    power: sp.Expr
+    log_power: sp.Expr
+
+
+@cache
+def _leading(expression: sp.Expr, m: sp.Symbol) -> _Term | None:
+    """None where leading terms cancel, or where the expression is not of this scale."""
+    zero, one = sp.S.Zero, sp.S.One
+    if not expression.has(m):
+        return _Term(expression, zero, zero) if expression.is_nonzero else None
+    if expression == m:
+        return _Term(one, one, zero)
+    arguments = _summands(expression, m) if expression.is_Add else expression.args
+    terms = [term for argument in arguments if (term := _leading(argument, m))]
+    if not terms or len(terms) < len(arguments):
+        return None
+    if expression.is_Mul:
+        coefficients, powers, log_powers = zip(*terms, strict=True)
+        return _Term(sp.Mul(*coefficients), sum(powers), sum(log_powers))
+    if expression.is_Add:
+        order = max(term[1:] for term in terms)
+        total = sp.Add(*(term.coefficient for term in terms if term[1:] == order))
+        return _Term(total, *order) if total.is_nonzero else None
+    inner = terms[0]
+    if expression.is_Pow and (n := expression.exp).is_Rational and inner.coefficient.is_positive:
+        return _Term(inner.coefficient**n, inner.power * n, inner.log_power * n)
+    if isinstance(expression, sp.log) and inner.coefficient.is_positive and inner.power != 0:
+        return _Term(inner.power, zero, one)
+    return None
+
+
+def _summands(total: sp.Expr, m: sp.Symbol) -> list[sp.Expr]:
+    """The terms of a sum. If some are quotients, the rational ones are put over one denominator to cancel."""
+    rational, others = sp.sift(total.args, lambda term: bool(term.is_rational_function(m)), binary=True)
+    if len(rational) < 2 or not any(term.as_numer_denom()[1].has(sp.Add) for term in rational):
+        return list(total.args)
+    numerator, denominator = sp.Add(*rational).as_numer_denom()
+    return [term for term in (sp.expand(numerator) / denominator, *others) if term != 0]

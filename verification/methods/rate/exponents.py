@@ -202,7 +202,9 @@ class Exponents(Method):
         """The first and the last point side by side, and the growth of each quantity between them."""
         quantities = {"x": sweep.symbol, "y": self.claim.lhs, "bound": self.claim.rhs}
         quantities["powers"] = _powers(written(self.claim.rhs))
-        values, definitions, given = {}, {}, []
+        values: dict[str, str] = {}
+        definitions: dict[str, str] = {}
+        given = []
         for end, point in (("first", sweep.points[0]), ("last", sweep.points[-1])):
             values |= {f"{name}_{end}": literal(value) for name, value in point.values.items()}
             definitions |= {f"{name}_{end}": _at(tree, end) for name, tree in point.trees.definitions.items()}

@@ -91,7 +91,7 @@ class Member:
         return outcome_at(self.decider, (), claim) if self.standing is Outcome.SATISFIED else self.standing
 
     def value(self, expression: sp.Basic) -> arb:
-        return arb(self.decider.value(expression, bits=20)[()])
+        return arb(self.decider.value(expression, bits=20).item())
 
 
 def _substituted(tree: sp.Basic, forms: Mapping[str, sp.Expr]) -> sp.Expr:

@@ -9,7 +9,7 @@ from sympy.core.function import PoleError
 
 from verification.evidence import Evidence, Finding, Plot, Series, Style, Witness
 from verification.method import Method, with_right_side
-from verification.methods.rate.asymptotics import holds_eventually, limit
+from verification.methods.rate.asymptotics import equivalent, holds_eventually, limit
 from verification.methods.rate.family import Family, Member
 from verification.methods.rate.wording import filled, three_digits
 from verification.runs import Run
@@ -95,10 +95,11 @@ class Limit(Method):
 
     def _growth(self) -> sp.Expr:
         """The limit that must be ∞: of the ratio, or of the power of `log_factor` that equals the ratio."""
-        growth = self.family.closed_form(over(*self._sides))
+        m = self.family.parameter
+        growth = equivalent(self.family.closed_form(over(*self._sides)), m)
         if self.log_factor is not None:
-            growth = sp.log(growth) / sp.log(self.family.closed_form(self.log_factor))
-        return limit(growth, self.family.parameter)
+            growth = sp.log(growth) / sp.log(equivalent(self.family.closed_form(self.log_factor), m))
+        return limit(growth, m)
 
     def _outgrows(self) -> bool:
         """Whether members that hold are misleading. An edit may have no closed form or limit to tell."""

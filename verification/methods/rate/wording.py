@@ -23,7 +23,7 @@ def three_digits(value: arb) -> str:
 
 def _quantity(decider: Decider, name: str) -> str:
     """A short fraction as it is, and any other number to three digits."""
-    value = decider.value(sp.Symbol(name), bits=20)[()]
+    value = decider.value(sp.Symbol(name), bits=20).item()
     if isinstance(value, fmpq) and len(text := literal(value)) <= 6:
         return text
     return three_digits(arb(value))

@@ -114,6 +114,6 @@ def term_iii_repaired() -> Method:
     statement="The largest width 2H/√(κK), times the rate of Lemma G.10, times √d, is 2H³d/(κK).",
 )
 def product() -> Method:
-    grid = {d: [2, 3], H: [2], K: [7], kappa: [Fraction(1, 5)]}
+    grid: dict[sp.Symbol, list[int | Fraction]] = {d: [2, 3], H: [2], K: [7], kappa: [Fraction(1, 5)]}
     derived = LARGEST_WIDTH * ERROR_RATE * sp.sqrt(d)
     return Identity({"form": 2 * REMAINDER_RATE}, {"form": derived}, grid, "all d, H, K and κ")

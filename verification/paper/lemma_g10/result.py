@@ -25,7 +25,8 @@ largest_error = sp.Symbol("largest_error", nonnegative=True)
 THRESHOLDS = "K > max{M1, M2, M3, M4}"
 STEPS = ("lemma-C.2", "lemma-C.5/decomposition", "lemma-G.2/as-used", "lemma-G.6", "lemma-G.9")
 OWN_STEPS = ("lemma-G.10/absorption", "lemma-G.10/noise-range", "lemma-G.10/operator-norm")
-SETTINGS = {"H": 2, "d": 1, "kappa": 1, "lambda": F(1, 2), "delta": F(1, 10)}
+RIDGE = F(1, 2)
+SETTINGS = {"H": 2, "d": 1, "kappa": 1, "lambda": RIDGE, "delta": F(1, 10)}
 
 MEMORISING = Family(
     "φ = 1 and reward 1 at H = 2, with 100K equally likely next states",
@@ -146,10 +147,13 @@ def exponents() -> Method:
 )
 def repaired(separate: bool = True) -> Method:
     episodes = 25_000
-    job = Job(memorised_error, (episodes, 2 * episodes, float(SETTINGS["lambda"]), separate, 48))
-    experiment = Sampled("the memorising bonus on 2K states", {**SETTINGS, "K": episodes}, job)
+    job = Job(memorised_error, (episodes, 2 * episodes, float(RIDGE), separate, 32))
+    experiments = [
+        Sampled("the memorising bonus on 2K states", {**SETTINGS, "K": episodes}, job),
+        observed(coin(), printed_improved(coin()), 256),
+    ]
     relation = sp.Le(largest_error, LARGEST_ERROR, evaluate=False)
-    return Tail(relation, [experiment], given=[sp.Gt(K, M3, evaluate=False)])
+    return Tail(relation, experiments, given=[sp.Gt(K, M3, evaluate=False)])
 
 
 NOTES = (

@@ -78,7 +78,7 @@ def identities(definitions: dict[str, str], *equations: ridge.Equation) -> OnCas
 
 def draw_data(rng: np.random.Generator) -> Case:
     size, rows = int(rng.integers(2, 4)), int(rng.integers(2, 6))
-    shapes = {"X": (rows, size), "r": rows, "V": rows, "w": size, "phi": size}
+    shapes = {"X": [rows, size], "r": [rows], "V": [rows], "w": [size], "phi": [size]}
     values = {name: fractions(rng.choice([-3, -2, -1, 1, 2, 3], shape)) / 6 for name, shape in shapes.items()}
     scales = {"sigma": fractions(rng.integers(3, 8, rows)) / 2, "lambda": F(int(rng.integers(1, 7)), 7)}
     return Case(f"{rows} random rows with d = {size}", {**values, **scales, "d": size})

@@ -16,12 +16,11 @@ from verification.paper.support.narrated import Narrated
     role=Role.STEP,
     place="Appendix D.1, below equation (21)",
     title="The bonus splits into a noise part and a second part",
-    statement="mᵀ|x + y| ≤ mᵀ|x| + mᵀ|y| for m = E_π φ, with absolute values taken entry by entry.",
+    statement="m|x + y| ≤ m|x| + m|y| in each coordinate, where m is that of E_π φ. The step is their sum.",
     hypotheses=["m ≥ 0"],
 )
 def triangle() -> Method:
-    variables = {"d": "integer>=1", "m": "vector(d)", "x": "vector(d)", "y": "vector(d)"}
-    return Inequality("m @ abs(x + y) <= m @ abs(x) + m @ abs(y)", variables, given=["m >= 0"])
+    return Inequality("m*abs(x + y) <= m*abs(x) + m*abs(y)", dict.fromkeys("mxy", "real"), given=["m >= 0"])
 
 
 @claim(
