@@ -23,8 +23,8 @@ FeatureFunction: TypeAlias = Callable[[Array, Array], Array]
 StateFunction: TypeAlias = Callable[[Array], Array]
 """V̂ or π̂ at n states."""
 
-_CHUNK_ENTRIES = 2**17
-"""The features of a chunk fill a megabyte, and so stay in the cache between products."""
+_CHUNK_ENTRIES = 2**18
+"""The features of a chunk fill two megabytes, and so stay in the cache between products."""
 
 
 def solve(
@@ -45,6 +45,8 @@ def solve(
     shape = np.shape(features(first.states, first.actions))
     if len(shape) != 2 or shape[1] == 0:
         raise InputError(f"the feature function must return [n,d] for n rows, but gave {list(shape)} for one")
+    # Once a block this large has been freed, glibc reuses the chunks' memory instead of mapping it afresh.
+    np.empty(4 * _CHUNK_ENTRIES)
     # Chunks alternate between numpy's BLAS and scipy's, whose two thread pools would fight over the cores.
     with threadpool_limits(1, user_api="blas"):
         return backward_pass(algorithm, _Problem(features, maximiser, shape[1]), data, variance_data)

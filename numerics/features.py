@@ -12,7 +12,7 @@ import numpy as np
 from numerics.arithmetic import Array
 
 _LARGEST_OUTER_TABLE = 2**22
-_BLOCK = 512
+_BLOCK = 1024
 
 
 @dataclass(frozen=True, eq=False)

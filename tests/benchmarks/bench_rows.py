@@ -23,7 +23,7 @@ from numerics.tabulation import FeatureTable
 K, D, A, H = 10**5, 64, 8, 5
 STATES = 64
 CHUNK = 1024
-REPEATS = 5
+REPEATS = 3
 
 
 def random_rows(rng, episodes, states, actions, horizon):
@@ -32,6 +32,11 @@ def random_rows(rng, episodes, states, actions, horizon):
         return Transitions(here, rng.integers(actions, size=episodes), rng.random(episodes), following)
 
     return Rows(episodes, tuple(step() for _ in range(horizon)))
+
+
+def triangular_product(x, whitener):
+    """Half the work of dgemm. It overwrites its input, and dtrmm's own copy is erratically slow."""
+    return dtrmm(1.0, whitener.T, (x + 0.0).T, lower=True, overwrite_b=True).T
 
 
 def bare_products(x, whitener, multiply):
@@ -85,7 +90,7 @@ def main():
     ours, general, triangular = least_times(
         fit,
         lambda: bare_products(x, whitener, np.matmul),
-        lambda: bare_products(x, whitener, lambda x, w: dtrmm(1.0, w.T, x.T, lower=True)),
+        lambda: bare_products(x, whitener, triangular_product),
     )
     bare = min(general, triangular)
     start = time.process_time()
