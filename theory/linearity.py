@@ -90,5 +90,8 @@ def bounds_weights(relation: sp.Basic, theta_limit: sp.Expr = THETA_BOUND.rhs) -
 @cache
 def unit_box_norm() -> sp.Expr:
     """The largest norm of a vector with entries in [-1, 1], such as a tabular θ or P V / V_max."""
-    certify(d - total(lambda j: _u[j] ** 2, d), total(lambda j: assumed(1 - _u[j]) * assumed(1 + _u[j]), d))
-    return sp.sqrt(d)
+    bound = sp.sqrt(d)
+    certify(
+        bound**2 - total(lambda j: _u[j] ** 2, d), total(lambda j: assumed(1 - _u[j]) * assumed(1 + _u[j]), d)
+    )
+    return bound

@@ -45,7 +45,8 @@ def test_a_printed_bound_has_its_value_and_is_proved_but_not_when_tightened(boun
 
 def test_the_printed_norms():
     assert (linearity.THETA_BOUND.rhs, linearity.NU_BOUND.rhs.subs(POINT)) == (1, 3)
-    assert matrix_norms.JENSEN.rhs.subs(POINT) == 11
+    assert matrix_norms.JENSEN.rhs.subs(POINT) == matrix_norms.jensen_bound().subs(POINT) == 11
+    assert linearity.unit_box_norm().subs(POINT) == 3
 
 
 def test_the_sharp_forms():
@@ -57,5 +58,6 @@ def test_the_sharp_forms():
 
 def test_linearity_needs_both_parts():
     assert linearity.is_linear(linearity.LINEAR_BACKUP)
+    assert linearity.is_linear(linearity.LINEAR_MEAN)
     for part in linearity.LINEAR_BACKUP.rhs.args:
         assert not linearity.is_linear(sp.Eq(linearity.backup, part))

@@ -81,6 +81,11 @@ def test_a_step_follows_by_its_rule_and_no_tighter_one_does(before, after, rule)
         assert not tabular.follows_by(relation(wrong), rule)
 
 
+def test_the_second_main_term_expands_to_its_printed_line():
+    relation = sp.Eq(CHAIN_3_3["main"], CHAIN_3_3["counts"], evaluate=False)
+    assert tabular.follows_by(relation, tabular.expand_main_terms)
+
+
 def test_a_rule_refuses_a_line_that_it_would_not_bound():
     with pytest.raises(ArithmeticError, match="not monotone"):
         tabular.derive(sp.Sum(tabular.n, STEPS), tabular.chernoff)
