@@ -38,7 +38,7 @@ class Arithmetic(Protocol):
         """Fold add, multiply, min or max along the first axis, which is not empty."""
 
     def along(self, name: str, values: Values) -> Values:
-        """cumsum or sort, along the first axis."""
+        """cumsum, cumprod or sort, along the first axis."""
 
     def matmul(self, left: Values, right: Values) -> Values:
         """The product of two matrices."""

@@ -163,7 +163,7 @@ def cost(name: str, *operands: Values) -> int:
     first, last = operands[0], operands[-1]
     if name in _CUBIC:
         return first.size * (8 + len(first) // 4)
-    if name in ("outer", "diag") and first.ndim == 2:
+    if name in ("outer", "diag", "gram") and first.ndim == 2:
         return len(first) * len(last) * max(first.shape[-1], last.shape[-1])
     if name == "matmul" and last.ndim == 3:
         return math.prod(first.shape[:-1]) * last.shape[1] * max(first.shape[-1], last.shape[-1]) // 16
@@ -181,6 +181,9 @@ def function(numbers: Arithmetic, name: str, *operands: Values) -> Values:
             return numbers.apply(
                 "multiply", with_rank(first, name, 1)[:, None], with_rank(operands[1], name, 1)
             )
+        case "gram":
+            row = with_rank(first, "@", 0, 1)
+            return numbers.apply("multiply", row[:, None] if row.ndim == 2 else row, row)
         case "len":
             return _whole(numbers, len(with_rank(first, name, 1, 2, 3, 4)))
         case "cumsum" | "sort":

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import lru_cache
 
 import numpy as np
 import sympy
@@ -54,16 +55,15 @@ class Certificate:
     claim: str = "True"
 
     def trees(self) -> Trees:
-        values = {name: parse(text) for name, text in self.values.items()}
-        names = {name: sympy.Symbol(name) for name in values}
+        values = {name: _parsed(text, ()) for name, text in self.values.items()}
         ranks = {name: rank(tree, {}) for name, tree in values.items()}
         definitions = {}
         for name, text in self.definitions.items():
-            if name in names:
+            if name in ranks:
                 raise StatementError(f"{name} has both a value and a definition")
-            definitions[name] = parse(text, names, ranks)
-            names[name], ranks[name] = sympy.Symbol(name), rank(definitions[name], ranks)
-        conditions = [parse(text, names, ranks) for text in (*self.given, self.claim)]
+            definitions[name] = _parsed(text, tuple(ranks.items()))
+            ranks[name] = rank(definitions[name], ranks)
+        conditions = [_parsed(text, tuple(ranks.items())) for text in (*self.given, self.claim)]
         for text, tree in zip((*self.given, self.claim), conditions, strict=True):
             if not nodes.is_condition(tree) and not (tree.is_Symbol and tree.name in definitions):
                 raise StatementError(f"{text[:_SHORT]!r} is not a condition")
@@ -78,7 +78,7 @@ class Certificate:
         # A script computes every definition, so a witness needs them all to exist.
         for name in trees.definitions:
             try:
-                decider.value(sympy.Symbol(name), bits=-(10**9))
+                decider.value(sympy.Symbol(name), bits=None)
             except Undefined:
                 return Outcome.UNDEFINED
             except Undecided:
@@ -101,6 +101,11 @@ class Certificate:
             if left != right:
                 return left, right
         return _shown(decider, claim.lhs, 6), _shown(decider, claim.rhs, 6)
+
+
+@lru_cache(maxsize=1024)
+def _parsed(text: str, ranks: tuple[tuple[str, int], ...]) -> Tree:
+    return parse(text, {name: sympy.Symbol(name) for name, _ in ranks}, dict(ranks))
 
 
 def outcome_at(decider: Decider, given: tuple[Tree, ...], claim: Tree) -> Outcome:

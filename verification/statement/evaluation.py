@@ -161,7 +161,7 @@ class Decider:
         except Undecided:
             return None
 
-    def value(self, expression: Tree, bits: int = 60) -> Values:
+    def value(self, expression: Tree, bits: int | None = 60) -> Values:
         """Fractions, or balls good to `bits` bits unless they may be 0. Raises Undefined or Undecided."""
         result = None
         for precision in self._precisions():
@@ -172,8 +172,10 @@ class Decider:
                 raise
             except Undecided:
                 continue
-            if all(type(x) is fmpq or x.rel_accuracy_bits() >= bits for x in result.flat):
+            if bits is None or all(type(x) is fmpq or x.rel_accuracy_bits() >= bits for x in result.flat):
                 return result
+        if result is not None and self._balls[PRECISIONS[0]].interpreter.work > _LIGHT_WORK // 50:
+            return result
         try:
             exact = self._exact.value(written(expression))[..., 0]
             with ctx.workprec(PRECISIONS[2]):

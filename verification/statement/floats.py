@@ -127,7 +127,7 @@ class Floats:
         return np.asarray(_UFUNCS[name].reduce(values, axis=0))
 
     def along(self, name: str, values: Values) -> Values:
-        return np.cumsum(values, axis=0) if name == "cumsum" else np.sort(values, axis=0)
+        return np.asarray(getattr(np, name)(values, axis=0))
 
     def matmul(self, left: Values, right: Values) -> Values:
         stacks = (np.ascontiguousarray(matrix.transpose(2, 0, 1)) for matrix in (left, right))

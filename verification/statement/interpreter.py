@@ -9,7 +9,7 @@ import numpy as np
 import sympy
 from numpy.typing import NDArray
 
-from verification.statement import arrays, nodes
+from verification.statement import arrays, nodes, running
 from verification.statement.arithmetic import Arithmetic, Truth, Values
 from verification.statement.errors import StatementError, TooLarge, Undecided, Undefined
 from verification.statement.nodes import Tree
@@ -170,8 +170,10 @@ class Interpreter:
         items = arrays.with_rank(self.value(source, scope), "'for … in'", 1, 2, 3, 4)
         evaluate = self.truth if as_truth else self.value
         if len(clauses) == 1 and condition == nodes.ABSENT and len(items) > 1:
-            with contextlib.suppress(Uneven):
-                return self._at_once(body, symbol.name, items, scope, as_truth)
+            # Taken together the items may ask for more than is needed, so the loop below has the last word.
+            with contextlib.suppress(Uneven, Undefined, TooLarge):
+                shorter, totals = self._running_totals(body, symbol, items, scope)
+                return self._at_once(shorter, symbol.name, items, {**scope, **totals}, as_truth)
         results: list[Values] = []
         for item in items:
             self.charge(self.numbers.step_cost)
@@ -187,10 +189,21 @@ class Interpreter:
             )
         return np.ones((0, 1)) if as_truth and not results else self._stack(results)
 
+    def _running_totals(self, body: Tree, index: Tree, items: Values, scope: Scope) -> tuple[Tree, Scope]:
+        shorter, wanted = running.with_running_totals(body, index)
+        if index.name in nodes.sizing_names(shorter):
+            raise Uneven
+        totals = {}
+        for total in wanted:
+            terms = self.value(total.terms, {**scope, running.ITEMS.name: items})
+            if not len(terms) or (total.needs_vector and terms.ndim != 2):
+                raise Uneven
+            start = self.numbers.from_integers(np.full(terms[:1].shape, int(total.operation == "cumprod")))
+            totals[total.name] = self.numbers.along(total.operation, np.concatenate([start, terms]))
+        return shorter, totals
+
     def _at_once(self, body: Tree, index: str, items: Values, scope: Scope, as_truth: bool) -> Values:
         """A comprehension as one batch, in which every case is repeated for each value of the index."""
-        if index in nodes.sizing_names(body):
-            raise Uneven
         inner = {name: scope[name] for name in nodes.names_in(body) if name in scope and name != index}
         count, batch = len(items), max(values.shape[-1] for values in (items, *inner.values()))
         batch = batch if batch == 1 else max(batch, self._lanes)

@@ -10,6 +10,7 @@ from functools import lru_cache
 from typing import Any
 
 import sympy
+from sympy.core.assumptions import _assume_defined as assumptions_defined
 from sympy.core.symbol import Str
 
 Tree = Any
@@ -28,6 +29,27 @@ class _Inert:
         from verification.statement.conversion import ordinary  # It is built on this module.
 
         return ordinary(self)
+
+    # sympy's own versions of these rebuild the node and expect it to simplify, so they would never return.
+
+    def _eval_evalf(self, precision: int) -> Tree:
+        plain = self.doit()
+        return None if isinstance(plain, _Inert) else plain._eval_evalf(precision)
+
+    def _eval_power(self, _exponent: Tree) -> None:
+        return None
+
+    def __str__(self) -> str:
+        from verification.statement.text import to_text  # Likewise.
+
+        return to_text(self)
+
+    __repr__ = __str__
+
+
+
+for _fact in assumptions_defined:
+    setattr(_Inert, f"_eval_is_{_fact}", None)
 
 
 class Plus(_Inert, sympy.Add):
@@ -54,6 +76,9 @@ class Log(_Inert, sympy.log):
 
 class Exp(_Inert, sympy.exp):
     """The exponential."""
+
+    def as_base_exp(self) -> tuple[Tree, Tree]:
+        return sympy.E, self.args[0]
 
 
 class Least(_Inert, sympy.Min):

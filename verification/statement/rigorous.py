@@ -129,8 +129,9 @@ class Rigorous(ABC):
         return np.asarray(values[0])
 
     def along(self, name: str, values: Values) -> Values:
-        if name == "cumsum":
-            return np.asarray(np.frompyfunc(self.function("add"), 2, 1).accumulate(values, axis=0))
+        if name != "sort":
+            step = self.function("add" if name == "cumsum" else "multiply")
+            return np.asarray(np.frompyfunc(step, 2, 1).accumulate(values, axis=0))
         return np.array([self.ascending(list(case)) for case in values.T], dtype=object).T
 
     def ascending(self, items: list[Number]) -> list[Number]:

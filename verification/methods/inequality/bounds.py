@@ -143,6 +143,8 @@ def _isolated(node: Tree, operator: str, other: Tree, domains: Domains) -> Itera
         if is_equation or (is_positive(node.base, domains) and is_positive(other, domains)):
             root = nodes.Power(other, 1 / node.exp)
             yield from _isolated(node.base, operator if node.exp > 0 else mirrored, root, domains)
+            if is_equation and node.exp.is_even and not is_positive(node.base, domains):
+                yield from _isolated(node.base, operator, nodes.negative(root), domains)
     elif type(node) is nodes.Log:
         yield from _isolated(node.args[0], operator, nodes.Exp(other), domains)
     elif type(node) is nodes.Exp:

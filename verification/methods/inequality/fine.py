@@ -7,10 +7,11 @@ import numpy as np
 from flint import arb, fmpq
 from numpy.typing import NDArray
 
-from verification.methods.inequality.slack import Gauge, Measurer
+from verification.methods.inequality.slack import Doubt, Gauge, Measurer
 from verification.statement.arithmetic import Truth, Values
 from verification.statement.balls import Balls
 from verification.statement.errors import TooLarge, Undecided, Undefined
+from verification.statement.floats import TIE
 from verification.statement.rigorous import Number, Rows, mapped
 
 PRECISION = 960
@@ -62,7 +63,17 @@ class Fine(Gauge, Balls):
         gap, error, smaller = (
             np.asarray(a, dtype=float) for a in np.frompyfunc(_measures, 2, 3)(left, right)
         )
-        return self.slack(operator, gap, error, smaller, np.ones(1))
+        is_tie = (gap == 0) & (error == 0) & (smaller == 0.5)
+        slack = self.slack(operator, gap, error, smaller, np.ones(1))
+        if operator == "<" or self.doubt is Doubt.FAILS:
+            return np.where(is_tie, -TIE if operator == "<" else TIE, slack)
+        return slack
+
+    def along(self, name: str, values: Values) -> Values:
+        try:
+            return super().along(name, values)
+        except Undecided:
+            return np.full_like(values, _NAN)
 
     def definite(self, matrix: Values, strictly: bool) -> Truth:
         spectrum = self.linear("eigenvalues", matrix)

@@ -38,6 +38,8 @@ class Terrain:
     echoes: Mapping[str, str]
     by_terms: bool = False
     is_fine: bool = False
+    is_extreme: bool = False
+    """Whether magnitudes go beyond 1e±65."""
 
 
 def shape_at(shape: tuple[Tree, ...], sizes: Mapping[str, Fraction]) -> tuple[int, ...]:
@@ -56,7 +58,7 @@ class Landscape:
     def __init__(self, claim: Tree, terrain: Terrain) -> None:
         self.claim, self.terrain = claim, terrain
         self.layouts = {
-            c.name: terrain.layouts[c.name](c, shape_at(c.shape, terrain.sizes))
+            c.name: terrain.layouts[c.name](c, shape_at(c.shape, terrain.sizes), 1e290 if terrain.is_extreme else 1e65)
             for c in terrain.chart.coordinates
         }
         self.entries = sum(layout.entries for layout in self.layouts.values())
@@ -82,10 +84,13 @@ class Landscape:
 
     def costs(self, genes: Floats) -> Floats:
         """Raises TooLarge."""
+        return np.broadcast_to(self.costs_at(self.coordinates(genes)), genes.shape[1]).copy()
+
+    def costs_at(self, coordinates: Mapping[str, Floats]) -> Floats:
         measurer = fine.FineMeasurer() if self.terrain.is_fine else RoughMeasurer()
         try:
             with np.errstate(all="ignore"), ctx.workprec(fine.PRECISION):
-                return np.broadcast_to(self._costs(measurer, self.coordinates(genes)), genes.shape[1]).copy()
+                return self._costs(measurer, coordinates)
         finally:
             self.effort += measurer.work * (FINE_RATE if self.terrain.is_fine else ROUGH_RATE)
 

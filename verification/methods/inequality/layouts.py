@@ -54,7 +54,8 @@ class Prior:
 class Layout(ABC):
     """Decodes to shape (*shape, B)."""
 
-    def __init__(self, coordinate: Coordinate, shape: tuple[int, ...]) -> None:
+    def __init__(self, coordinate: Coordinate, shape: tuple[int, ...], reach: float) -> None:
+        self.reach = reach
         self.coordinate, self.shape, self.entries = coordinate, shape, prod(shape)
         self.vanishing = 0.15 * coordinate.may_vanish
         self.infinite = 0.15 * coordinate.may_be_infinite
@@ -76,19 +77,16 @@ class Layout(ABC):
 
     def confined(self, values: Floats) -> Floats:
         coordinate = self.coordinate
-        largest = INFINITE if coordinate.may_be_infinite else 1e290
-        values = np.clip(np.nan_to_num(values), -largest, largest)
-        if coordinate.kind is Kind.REAL:
-            return values
-        values = np.abs(values)
+        sizes = np.abs(np.nan_to_num(values))
         if coordinate.kind is Kind.WEIGHTS:
-            largest_weight = values.max(axis=-2, keepdims=True)
-            values = np.where(largest_weight > 0, values / largest_weight, 1)
+            largest = sizes.max(axis=-2, keepdims=True)
+            sizes = np.where(largest > 0, sizes / largest, 1)
+        within = np.clip(sizes, 1 / self.reach, self.reach)
+        if coordinate.may_be_infinite:
+            within = np.where(sizes >= INFINITE, INFINITE, within)
         if coordinate.may_vanish:
-            return values
-        return np.where(
-            values > 0, values, 1e-30 * np.minimum(1, values.max(axis=tuple(range(values.ndim - 1)))) + 1e-290
-        )
+            within = np.where(sizes == 0, 0, within)
+        return np.copysign(within, values) if coordinate.kind is Kind.REAL else within
 
 
 class Linear(Layout):

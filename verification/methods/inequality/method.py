@@ -12,7 +12,8 @@ import sympy
 
 from verification.evidence import Evidence, Finding, Witness
 from verification.method import Method, Mutant, Probe, right_sides, with_right_side
-from verification.methods.inequality.search import Findings, Search
+from verification.methods.inequality.search import Aim, Findings, Search
+from verification.methods.inequality.shrinking import shrunk
 from verification.methods.inequality.sharpness import sharp_constant
 from verification.methods.inequality.slack import OPPOSED
 from verification.methods.inequality.witnesses import Case, Exact
@@ -110,7 +111,7 @@ class Inequality(Method):
             )
 
     def judge(self, run: Run, data: Sequence[Any]) -> Evidence:
-        search = Search(self.statement, run.rng("inequality"))
+        search = Search(self.statement, run.rng("inequality"), Aim.ANY_WITNESS if run.probe else Aim.SMALL_WITNESS)
         budget = self.patience * run.budget(300_000, 450_000, 2_000_000)
         if run.probe:
             with suppress(StatementError):
@@ -147,7 +148,7 @@ class Inequality(Method):
             if search.findings.witness or search.findings.undefined:
                 return None
         detail = "z3 shows that no admissible case breaks the claim or leaves it undefined."
-        proof = detail if answer.is_proved else proofs.other_proof(self.statement, resources // 10)
+        proof = detail if answer.is_proved else proofs.other_proof(self.statement, resources // 10, search.consider)
         if proof and not search.findings.is_inhabited:
             example = smt.ask(replace(self.statement, claim=sympy.false), resources)
             if example.is_proved:
@@ -166,7 +167,7 @@ class Inequality(Method):
 
     def _written(self, search: Search, case: Case, wanted: Outcome, allowance: float) -> Exact | None:
         examiner = search.examiner
-        values = examiner.shrunk(case, wanted, allowance) if allowance else examiner.values(case)
+        values = shrunk(examiner, case, wanted, allowance) if allowance else examiner.values(case)
         return values if values is not None and examiner.is_writable(values) else None
 
     def _refutation(self, values: Exact, search: Search, run: Run | None) -> Evidence:

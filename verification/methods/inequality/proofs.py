@@ -1,6 +1,7 @@
 """Arguments that cover a statement's whole scope. Each shows that the claim is defined as well as true."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from fractions import Fraction
 from dataclasses import replace
 from itertools import product
 from math import prod
@@ -16,17 +17,17 @@ from verification.statement.domains import Domain
 from verification.statement.evaluation import Point
 from verification.statement.nodes import Tree, compare
 
-_MOST_CASES = 500
+Consider = Callable[[dict[str, Fraction]], None]
+
+_MOST_CASES = 2000
 _MOST_WORK = 150_000
 _SMOOTH = (nodes.Plus, nodes.Times, nodes.Power, nodes.Log, nodes.Exp)
 _MOST_NODES = 120
 
 
-def other_proof(statement: Statement, resources: int) -> str | None:
+def other_proof(statement: Statement, resources: int, consider: Consider) -> str | None:
     """How the statement was proved, by whichever argument applies that z3 alone does not supply."""
-    if any(domain.shape for domain in statement.variables.values()):
-        return None
-    if (cases := by_exhaustion(statement)) is not None:
+    if (cases := by_exhaustion(statement, consider)) is not None:
         return f"Every one of the {cases:,} cases was decided exactly." if cases > 1 else "Decided exactly."
     if by_algebra(statement, resources):
         return "sympy reduces the difference of the sides to 0, and z3 shows that both are defined."
@@ -51,7 +52,8 @@ def _box(statement: Statement) -> dict[str, tuple[fmpq, fmpq]] | None:
     return {name: (fmpq(low.p, low.q), fmpq(high.p, high.q)) for name, (low, high) in pairs.items()}
 
 
-def by_exhaustion(statement: Statement) -> int | None:
+def by_exhaustion(statement: Statement, consider: Consider) -> int | None:
+    """The number of admissible cases. One that fails is handed to `consider`."""
     if (box := _box(statement)) is None:
         return None
     choices = []
@@ -66,6 +68,8 @@ def by_exhaustion(statement: Statement) -> int | None:
         decider = Decider(dict(zip(box, values, strict=True)))
         outcome = outcome_at(decider, statement.hypotheses, statement.claim)
         work, cases = work + decider.work, cases + (outcome is Outcome.SATISFIED)
+        if outcome in (Outcome.VIOLATED, Outcome.UNDEFINED):
+            consider({name: Fraction(str(value)) for name, value in zip(box, values, strict=True)})
         if outcome not in (Outcome.SATISFIED, Outcome.INADMISSIBLE) or work > _MOST_WORK:
             return None
     return cases

@@ -88,6 +88,10 @@ class Rough(Gauge):
     def along(self, name: str, values: Values) -> Values:
         if name == "sort":
             return np.sort(values, axis=0)
+        if name == "cumprod":
+            relative = np.where(values.real == 0, 0, values.imag / np.abs(values.real)) + EPSILON
+            value = np.cumprod(values.real, axis=0)
+            return _pair(value, np.abs(value) * np.cumsum(relative, axis=0) + _UNDERFLOW)
         return np.cumsum(_rounded(values.real, values.imag, ulps=1 + len(values) ** 0.5 / 4), axis=0)
 
     def matmul(self, left: Values, right: Values) -> Values:
@@ -116,7 +120,9 @@ class Rough(Gauge):
         error = left.imag + right.imag
         gap = np.where(np.isinf(left.real) & np.isinf(right.real), 0, right.real - left.real)
         sizes = np.abs(left.real), np.abs(right.real)
-        smaller = np.where((left.real > 0) == (right.real > 0), np.minimum(*sizes), 0)
+        lean = -np.sign(gap)
+        smaller = np.minimum(sizes[0] + lean * left.imag, sizes[1] + lean * right.imag)
+        smaller = np.where((left.real > 0) == (right.real > 0), smaller, 0)
         return self.slack(operator, gap, error, smaller, sizes[0] + sizes[1] + error / EPSILON)
 
     def definite(self, matrix: Values, strictly: bool) -> Truth:

@@ -7,7 +7,8 @@ from fractions import Fraction
 import numpy as np
 import sympy
 
-from verification.methods.inequality.search import Find, Search
+from verification.methods.inequality.search import Aim, Search
+from verification.methods.inequality.descent import Find
 from verification.methods.inequality.slack import OPPOSED
 from verification.methods.inequality.witnesses import Exact
 from verification.statement import Decider, Statement, Undefined, nodes, to_text
@@ -72,8 +73,9 @@ def sharp_constant(
             shortfall = _worst_ratio(
                 Statement(enough, variables, (*statement.given, general.negated)), rng, budget / 2
             )
-        if shortfall is not None:
-            return Sharp(stated, float(f"{float(start) * shortfall**direction:.6g}"))
+        if shortfall is not None and shortfall > 1 + 1e-12:
+            digits = int(np.clip(2 - np.log10(shortfall - 1), 5, 14))
+            return Sharp(stated, float(f"{float(start) * shortfall**direction:.{digits}g}"))
         if _leading_power(general) is not None:
             return None
     return None
@@ -104,12 +106,12 @@ def _repairing_direction(claim: Tree, start: Tree, witness: Exact) -> int | None
 
 
 def _worst_ratio(statement: Statement, rng: np.random.Generator, budget: float) -> float | None:
-    """The largest factor by which the claim fails, unless that is large or still grows with the sizes."""
-    finds = Search(statement, rng, certifies=False).run(budget).finds
+    """The largest factor by which the claim fails, unless that is large or still grows with sizes or magnitudes."""
+    finds = Search(statement, rng, Aim.WORST_CASE).run(budget).finds
     worst = min(finds, key=lambda find: find.cost, default=None)
     if worst is None or not -min(OPPOSED, np.log(_FARTHEST)) < worst.cost < 0:
         return None
-    smaller = [find.cost for find in finds if _size(find) <= max(_size(worst) / 2, 3)]
+    smaller = [f.cost for f in finds if _size(f) <= max(_size(worst) / 2, 3) and not f.terrain.is_extreme]
     return float(np.exp(-worst.cost)) if min(smaller, default=0) < worst.cost + 0.01 else None
 
 

@@ -48,9 +48,12 @@ class Gauge:
     def slack(self, operator: str, gap: Truth, error: Truth, smaller: Truth, terms: Truth) -> Truth:
         """`gap` is right - left, and `smaller` the lesser size of the sides, or 0 if their signs differ."""
         clear = np.abs(gap) - (0 if self.doubt is Doubt.IGNORED else error)
-        size = clear / terms
+        # Rounding must never make a claim look tighter than it is, or the search would seek out the noise.
+        is_generous = (gap > 0) & (operator != "==") & (self.doubt is Doubt.HOLDS)
+        margin = np.where(is_generous, gap + error, clear)
+        size = margin / terms
         if not self.by_terms:
-            size = np.where(smaller > 0, np.minimum(np.log1p(clear / smaller), OPPOSED), OPPOSED * (1 + size))
+            size = np.where(smaller > 0, np.minimum(np.log1p(margin / smaller), OPPOSED), OPPOSED * (1 + size))
         slack = np.maximum(size, TIE) * (-1 if operator == "==" else np.sign(gap))
         if self.doubt in (Doubt.HOLDS, Doubt.FAILS):
             otherwise = np.array(UNSURE if self.doubt is Doubt.HOLDS else -UNSURE)

@@ -1,14 +1,17 @@
-"""From a case that floats suggest to exact values, checked and then made as simple as possible."""
+"""From a case that floats suggest to exact values, checked exactly."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Mapping
+from typing import Any
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import partial
 from math import floor, log10
 
 import numpy as np
+import sympy
 from flint import arb, fmpq
 
-from verification.methods.inequality.charts import INFINITE, Chart, Kind
+from verification.methods.inequality.charts import INFINITE, Chart
 from verification.methods.inequality.layouts import Floats
 from verification.statement import (
     Decider,
@@ -46,13 +49,16 @@ def simplest(x: Fraction, digits: int) -> Fraction:
     return fraction if abs(fraction - x) <= abs(decimal - x) and len(literal(fraction)) <= 4 else decimal
 
 
+def entrywise(function: Callable[[Any], object], values: Values) -> Values:
+    return mapped(function, values[..., None])[..., 0]
+
+
 def rounded(values: Values, digits: int, may_vanish: bool = True) -> Values:
     """Entry by entry, but at few digits an entry that is slight beside the largest becomes 0."""
     finite = [abs(x) for x in values.flat if abs(x) < INFINITE / 2]
     slight = max(finite, default=0) / 10 ** (digits + 1) if may_vanish and digits < 4 else 0
-    return mapped(lambda x: simplest(x, digits) if abs(x) >= slight else Fraction(0), values[..., None])[
-        ..., 0
-    ]
+    simple = {x: simplest(x, digits) if abs(x) >= slight else Fraction(0) for x in set(values.flat)}
+    return entrywise(simple.__getitem__, values)
 
 
 def _directed(x: object, direction: int) -> object:
@@ -64,9 +70,10 @@ def _directed(x: object, direction: int) -> object:
 
 
 def _fractions(values: Values) -> Values:
-    return mapped(lambda x: Fraction(int(x.p), int(x.q)) if isinstance(x, fmpq) else x, values[..., None])[
-        ..., 0
-    ]
+    def converted(x: Any) -> object:
+        return Fraction(int(x.p), int(x.q)) if isinstance(x, fmpq | sympy.Rational) else x
+
+    return entrywise(converted, values)
 
 
 @dataclass(frozen=True)
@@ -82,6 +89,9 @@ class Case:
         """From a batch of one."""
         exact = {name: mapped(lambda x: Fraction(str(x)), values)[..., 0] for name, values in floats.items()}
         return Case(chart, sizes, exact)
+
+    def floats(self) -> dict[str, Floats]:
+        return {name: values.astype(float)[..., None] for name, values in self.coordinates.items()}
 
     def with_coordinates(self, changes: Exact) -> "Case":
         return Case(self.chart, self.sizes, self.coordinates | changes)
@@ -114,9 +124,7 @@ class Examiner:
             try:
                 value = decider.value(definition.expression, bits=100)
                 if definition.rounding:
-                    value = mapped(_directed, value[..., None], np.array(definition.rounding, dtype=object))[
-                        ..., 0
-                    ]
+                    value = entrywise(partial(_directed, direction=definition.rounding), value)
                 elif any(isinstance(x, arb) for x in value.flat):
                     self.effort += 3000 * value.size
                     value = np.array(evaluate_exact(definition.expression, known), dtype=object)
@@ -150,63 +158,3 @@ class Examiner:
         except Undefined as error:
             return str(error)
         raise ValueError("the claim is defined here")
-
-    def shrunk(self, case: Case, wanted: Outcome, allowance: float) -> Exact:
-        """Simplify the coordinates, which keeps the hypotheses, and then the values themselves."""
-        limit = self.effort + allowance
-        for coordinate in sorted(case.chart.coordinates, key=lambda c: -len(c.shape)):
-            current = case.coordinates[coordinate.name]
-            for _ in range(2):
-                for simpler in self._simpler(
-                    current, coordinate.may_vanish, coordinate.kind is Kind.REAL, limit
-                ):
-                    trial = case.with_coordinates({coordinate.name: simpler})
-                    if self.outcome(self.values(trial)) is wanted:
-                        case, current = trial, simpler
-                        break
-        values = self.values(case)
-        assert values is not None
-        limit = max(limit, self.effort + allowance / 2)
-        for name in [*values] * 2:
-            if name not in case.sizes and all(isinstance(x, Fraction) for x in values[name].flat):
-                values = self._simplified(values, name, wanted, limit)
-        return values
-
-    def _simplified(self, values: Exact, name: str, wanted: Outcome, limit: float) -> Exact:
-        for simpler in self._simpler(values[name], True, True, limit):
-            if self.outcome(values | {name: simpler}) is wanted:
-                values = values | {name: simpler}
-                break
-        for place in np.ndindex(values[name].shape) if 1 < values[name].size <= 16 else ():
-            for simpler in self._simpler(np.array(values[name][place]), True, True, limit):
-                trial = values[name].copy()
-                trial[place] = simpler[()]
-                if self.outcome(values | {name: trial}) is wanted:
-                    values = values | {name: trial}
-                    break
-        return values
-
-    def _simpler(self, values: Values, may_vanish: bool, is_signed: bool, limit: float) -> Iterator[Values]:
-        """Arrays that are shorter to write than this one, the shortest first."""
-        if self.effort > limit or values.size > 20_000:
-            return
-        largest = max(abs(x) for x in values.flat)
-        options = [rounded(values, digits, may_vanish) for digits in DIGITS]
-        if values.ndim == 0:
-            guesses = [0] * may_vanish + [1, 2, Fraction(1, 2)] + [-1] * is_signed
-            options += [np.array(Fraction(guess), dtype=object) for guess in guesses]
-        elif largest:
-            options += [
-                mapped(lambda x, k=k: Fraction(round(k * x / largest)), values) for k in (1, 2, 3, 5, 9)
-            ]
-        self.effort += 150 * values.size
-        distinct = {literal(option): option for option in options}
-        for text in sorted(distinct, key=_length):
-            if self.effort > limit or _length(text) >= _length(literal(values)):
-                return
-            yield distinct[text]
-
-
-def _length(text: str) -> tuple[int, int]:
-    """1e-30 is short, but no small rational."""
-    return len(text) + 3 * text.count("e"), sum(int(letter) for letter in text if letter.isdigit())
