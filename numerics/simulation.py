@@ -113,7 +113,7 @@ def _rewards(rng: np.random.Generator, mdp: MDP, h: int, s: Array, a: Array, fol
     means: Array = mdp.rewards[h][s, a]
     if isinstance(law, TwoPoint):
         low, high = law.low[h][s, a], law.high[h][s, a]
-        return np.where(rng.random(len(s)) * (high - low) < means - low, high, low)
+        return np.asarray(np.where(rng.random(len(s)) * (high - low) < means - low, high, low))
     if isinstance(law, Gaussian):
         return np.asarray(rng.normal(means, float(law.deviation)))
     return means
