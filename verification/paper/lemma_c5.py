@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction as F
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import sympy as sp
@@ -57,7 +57,7 @@ class _WithSmallestConstant(Tail):
         evidence = super().judge(run, data)
         needed: dict[Regime, list[float]] = {}
         for job, block in zip(self.jobs(run), data, strict=True):
-            needed.setdefault(job.arguments[0], []).extend(block["least_constant"])
+            needed.setdefault(cast(Regime, job.arguments[0]), []).extend(block["least_constant"])
         figures = dict(evidence.figures)
         for regime, constants in needed.items():
             figures[f"C of the proof ({regime.label})"] = float(regime.C)

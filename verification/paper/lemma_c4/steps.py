@@ -143,8 +143,27 @@ def variance_ratio() -> Method:
     "theorem-3.2/thresholds.",
 )
 def m4() -> Method:
-    grid = {d: [2], H: [2], K: [10**6], kappa: [F(1, 2)], lam: [F(1, 4)], delta: [F(1, 10)]}
+    grid: dict[sp.Symbol, list[int | F]] = {
+        d: [2],
+        H: [2],
+        K: [10**6],
+        kappa: [F(1, 2)],
+        lam: [F(1, 4)],
+        delta: [F(1, 10)],
+    }
     return Identity({"form": M4}, {"form": 4 * bounds.SIGMA_CONSTANT**2}, grid, "all parameters")
+
+
+@claim(
+    "lemma-C.4/m4-smaller",
+    role=Role.CHECK,
+    place="Appendices A and C.2.2",
+    title="M4 is below the threshold of Lemma C.4",
+    statement="M4 is at most 4 C_{H,d,κ}². L stands for log((λ + K)H/(λδ)), which exceeds 1/2 when K > λ.",
+)
+def m4_smaller() -> Method:
+    relation = compare("<=", M4, 4 * bounds.SIGMA_CONSTANT**2)
+    return with_logarithm([relation], [compare(">", LOG_FACTOR, sp.Rational(1, 2))], LOG_FACTOR)
 
 
 NOTES = (

@@ -2,6 +2,8 @@
 
 from fractions import Fraction as F
 
+import sympy as sp
+
 from theory import upper_bound as bounds
 from theory.symbols import H, K, d, delta, kappa, lam
 from verification.claims import Note, NoteKind, Role, claim
@@ -46,7 +48,14 @@ def constants() -> Method:
         "step1": bounds.derived_moment_bound(H**2),
         "total": bounds.derived_moment_bound(H**2) + 2 * H * bounds.derived_moment_bound(H),
     }
-    grid = {d: [2], H: [3], K: [10**6], kappa: [F(1, 4)], lam: [F(1, 8)], delta: [F(1, 10)]}
+    grid: dict[sp.Symbol, list[int | F]] = {
+        d: [2],
+        H: [3],
+        K: [10**6],
+        kappa: [F(1, 4)],
+        lam: [F(1, 8)],
+        delta: [F(1, 10)],
+    }
     return Identity(stated, derived, grid, "all parameters")
 
 

@@ -8,15 +8,11 @@ from verification.method import Method
 from verification.methods.inequality import Inequality
 from verification.statement import to_text
 
-PARAMETERS = {
-    "d": "integer>=1",
-    "H": "integer>=1",
-    "K": "integer>=1",
+_DOMAINS = {
+    **dict.fromkeys(["d", "H", "K"], "real>=1"),
+    **dict.fromkeys(["lambda", "L"], "positive"),
     "kappa": "(0,1]",
-    "lambda": "positive",
-    "delta": "(0,1)",
 }
-"""The domains of the paper's symbols, for the steps that are inequalities between them."""
 
 
 def with_logarithm(relations: Sequence[sp.Basic], given: Sequence[sp.Basic], logarithm: sp.Expr) -> Method:
@@ -24,6 +20,5 @@ def with_logarithm(relations: Sequence[sp.Basic], given: Sequence[sp.Basic], log
     L = {logarithm: sp.Symbol("L", positive=True)}
     relations, given = ([relation.xreplace(L) for relation in group] for group in (relations, given))
     used = {str(symbol) for relation in (*relations, *given) for symbol in relation.free_symbols}
-    domains = {**PARAMETERS, **dict.fromkeys("dHK", "real>=1"), "L": "positive"}
-    variables = {name: domain for name, domain in domains.items() if name in used}
+    variables = {name: domain for name, domain in _DOMAINS.items() if name in used}
     return Inequality(" and ".join(map(to_text, relations)), variables, given=given)

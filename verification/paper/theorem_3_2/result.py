@@ -5,13 +5,12 @@ from collections.abc import Sequence
 import sympy as sp
 
 from theory import upper_bound as bounds
-from theory.symbols import d
-from theory.thresholds import M1, M2, M3, M4
+from theory.symbols import H, d, delta, kappa, lam
+from theory.thresholds import LOG_FACTOR, M1, M2, M3
 from verification.claims import Note, NoteKind, Role, claim
 from verification.method import Method
-from verification.methods.inequality import Inequality
 from verification.paper.support.measurements import SOUND
-from verification.paper.support.parameters import PARAMETERS
+from verification.paper.support.parameters import with_logarithm
 from verification.paper.support.regimes import Regime
 from verification.paper.support.trials import IN_WORDS, at_most, exponents, faults, trial
 from verification.statement import compare
@@ -56,13 +55,20 @@ def theorem_exponents() -> Method:
     role=Role.CHECK,
     place="Appendix A",
     title="M2 is the only threshold that binds",
-    statement="M2 is at least M1, M3 and M4, and at least the thresholds of Lemmas C.4 and C.7, which the "
-    "theorem uses without assuming them.",
-    hypotheses=["0 < λ < κ ≤ 1/d"],
+    statement="The last term of M2 is at least the sum of all the terms of M1 and M3 and of the thresholds "
+    "of Lemmas C.4 and C.7, which the theorem uses without assuming them. M4 is below the threshold of "
+    "Lemma C.4.",
+    hypotheses=["0 < λ < κ"],
+    uses=["lemma-C.4/m4-smaller"],
+    comment="L stands for log((λ + K)H/(λδ)), which is at least log(2H/δ) since K > λ. So L > 1/2, and the "
+    "other logarithms, log(2d/δ) and log(4Hd/δ), are replaced by their upper bound L + d.",
 )
 def thresholds() -> Method:
-    others = sp.Max(M1, M3, M4, 4 * bounds.SIGMA_CONSTANT**2, bounds.VARIANCE_THRESHOLD, evaluate=False)
-    return Inequality(compare("<=", others, M2), PARAMETERS, ["lambda < kappa", "kappa <= 1/d"])
+    larger = dict.fromkeys([sp.log(2 * d / delta), sp.log(4 * H * d / delta)], LOG_FACTOR + d)
+    others = sp.Add(*M1.args, *M3.args, *bounds.VARIANCE_THRESHOLD.args, 4 * bounds.SIGMA_CONSTANT**2)
+    (leading,) = (term for term in M2.args if term.has(d))
+    given = [compare("<", lam, kappa), compare(">", LOG_FACTOR, sp.Rational(1, 2))]
+    return with_logarithm([compare("<=", others.xreplace(larger), leading)], given, LOG_FACTOR)
 
 
 NOTES = (
