@@ -1,4 +1,9 @@
+import pytest
 from hypothesis import HealthCheck, settings
+
+from verification import catalogue
+from verification.cli.running import referee_paper
+from verification.runs import Run
 
 settings.register_profile(
     "seeded",
@@ -9,3 +14,9 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def paper_report():
+    """The paper, refereed once. Tests that use it belong to the xdist group "paper"."""
+    return referee_paper(catalogue.select([]), Run())
