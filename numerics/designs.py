@@ -26,7 +26,7 @@ def orthogonal_design(
 def adaptive_design(
     rng: np.random.Generator, dimension: int, steps: int, ridge: float, runs: int
 ) -> dict[str, Floats]:
-    """Noise ±1, with each feature orthogonal to the estimate Λ⁻¹S and leaning to the least explored direction.
+    """Noise ±1, with each feature orthogonal to the estimate Λ⁻¹S and leaning to the least explored side.
 
     The squared noise then grows by w/(1 + w) at every step, where w = ‖x‖² in the norm of Λ⁻¹, and so
     keeps pace with the information. Needs two dimensions or more.

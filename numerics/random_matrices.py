@@ -26,7 +26,7 @@ def gram_matrices(
     ridge: Fraction,
     runs: int,
 ) -> dict[str, Floats]:
-    """Ḡ = λI + Σ φ φᵀ over K independent draws of a row of `features`, against G = E φ φᵀ, which is invertible.
+    """Ḡ = λI + Σ φ φᵀ over K independent draws of a row of `features`, against an invertible G = E φ φᵀ.
 
     `deviation` [runs] is ‖Ḡ/K − E Ḡ/K‖, and `stretch` [runs] is the largest ratio of the norm of a vector
     under Ḡ⁻¹ to its norm under G⁻¹.

@@ -1,4 +1,4 @@
-"""Counts of successes in Bernoulli trials: their law, and where they first meet a set of (time, count) pairs."""
+"""Counts of successes in Bernoulli trials: their law, and where they first meet a set of points."""
 
 import numpy as np
 from numpy.typing import NDArray

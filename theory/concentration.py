@@ -8,7 +8,7 @@ t, sigma, R, L, C = sp.symbols("t sigma R L C", positive=True)
 """A threshold (G.1) or the time (G.2, G.3); two scales of the noise; two bounds on the norm of a feature."""
 
 deviation, noise, stretch = sp.symbols("deviation noise stretch", nonnegative=True)
-"""‖H − EH‖ for a random matrix H; ‖Σ x η‖ in the norm of Λ⁻¹; the largest ratio of ‖u‖ in Ḡ⁻¹ to ‖u‖ in G⁻¹."""
+"""‖H − EH‖ for a random matrix H; ‖Σ x η‖ in the norm of Λ⁻¹; the most of ‖u‖ in Ḡ⁻¹ over ‖u‖ in G⁻¹."""
 
 information, inverse_norm = sp.symbols("information inverse_norm", positive=True)
 """log(det Λ/λ^d), and ‖G⁻¹‖."""
@@ -48,7 +48,7 @@ def sampling_threshold(constant: sp.Expr | int = 512) -> sp.Expr:
 
 
 def gram_deviation(tail: sp.Expr, difference: sp.Expr) -> sp.Expr:
-    """The t at which a matrix McDiarmid `tail` equals δ, for K differences of squared norm `difference`/K²."""
+    """The t at which a McDiarmid `tail` equals δ, for K differences of squared norm `difference`/K²."""
     prefactor, decay = tail.as_independent(t)
     rate = (-decay.exp / t**2).subs(sigma, sp.sqrt(difference / K))
     return sp.sqrt(1 / rate) * sp.sqrt(sp.log(prefactor / delta))

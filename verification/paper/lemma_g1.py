@@ -34,13 +34,15 @@ _DIAGONAL = {
 def _diagonal(dimension: int, terms: int, threshold: Fraction | int, size: Fraction | int = 1) -> Binomial:
     """H is diagonal, and each entry is the sum of its own K variables, which are ±size."""
     values = {"d": dimension, "K": terms, "p": Fraction(1, 2), "low": -size, "high": size, "t": threshold}
-    label = f"diagonal sums of K = {terms} fair signs ±{size}, with d = {dimension} and t = {threshold}"
+    label = (
+        f"a diagonal H that adds up fair draws of ±{size}, at K = {terms}, d = {dimension}, t = {threshold}"
+    )
     return Binomial(label, values, copies=dimension, definitions=_DIAGONAL)
 
 
 def _reflections(dimension: int, terms: int, threshold: Fraction | int) -> Sampled:
     """Turning a sign changes H by twice a reflection, so A_k² = 4I."""
-    label = f"sums of K = {terms} reflections with random signs, with d = {dimension} and t = {threshold}"
+    label = f"a sum of reflections with random signs, at K = {terms}, d = {dimension}, t = {threshold}"
     job = Job(signed_reflections, (dimension, terms, 4000))
     return Sampled(
         label, {"d": dimension, "K": terms, "t": threshold}, job, definitions={"sigma": "2*sqrt(K)"}
@@ -73,7 +75,7 @@ def _tail(bound: sp.Expr, least_dimension: int = 1, threshold: int = 120) -> Met
     title="Matrix McDiarmid inequality, with prefactor d",
     statement="For every t > 0, the probability that ‖H − EH‖ ≥ t is at most d·exp(−t²/(8σ²)).",
     hypotheses=_HYPOTHESES,
-    comment="The cited result bounds the largest eigenvalue. A bound on the norm needs both ends of the spectrum.",
+    comment="The cited result bounds the largest eigenvalue, and the norm needs both ends of the spectrum.",
 )
 def as_stated() -> Method:
     return _tail(concentration.MCDIARMID)
@@ -113,7 +115,7 @@ def matrices() -> Method:
     title="The 8 in the exponent can be 2",
     statement="For every t > 0, the probability that ‖H − EH‖ ≥ t is at most 2d·exp(−t²/(2σ²)).",
     hypotheses=_HYPOTHESES,
-    comment="Each martingale difference can be symmetrised with an independent copy of its variable, at no cost.",
+    comment="Each martingale difference can be symmetrised with an independent copy of its variable.",
 )
 def sharper() -> Method:
     return _tail(concentration.MCDIARMID_SHARPER, threshold=60)

@@ -17,6 +17,7 @@ from verification.paper.support.gram_laws import GIVEN, HYPOTHESES, oblique, two
 from verification.statement import compare, to_text
 
 _PROOF = "Appendix G, proof of Lemma G.5"
+_SCOPE = "features along two axes, with C = 1000 and 1/1000, or oblique in three dimensions"
 _X, _Y = "outer(x, x)", "outer(y, y)"
 _SQUARE = f"({_X} - {_Y}) @ ({_X} - {_Y})"
 _PAIR = {"d": "integer>=1", "C": "positive", "x": "vector(d)", "y": "vector(d)"}
@@ -39,7 +40,7 @@ def _tail(bound: sp.Expr) -> Method:
         two_axes(tenth, Fraction(1, 1000), 1, tenth).experiment(10),
         oblique().experiment(1000),
     ]
-    return Tail(compare("<=", deviation, bound), experiments, given=GIVEN)
+    return Tail(compare("<=", deviation, bound), experiments, given=GIVEN, scope=_SCOPE)
 
 
 @claim(
@@ -80,7 +81,7 @@ def differences() -> Method:
 )
 def inversion() -> Method:
     derived = concentration.gram_deviation(concentration.MCDIARMID_TWO_SIDED, concentration.GRAM_DIFFERENCE)
-    grid = {C: [1, 3], K: [5], d: [2], delta: [Fraction(1, 10)]}
+    grid: dict[sp.Symbol, list[int | Fraction]] = {C: [1, 3], K: [5], d: [2], delta: [Fraction(1, 10)]}
     return Identity({"form": concentration.GRAM_DEVIATION}, {"form": derived}, grid, "all C, K, d and δ")
 
 

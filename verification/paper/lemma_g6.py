@@ -38,6 +38,7 @@ def _tail(bound: sp.Expr, thresholds: Sequence[sp.Expr]) -> Method:
     return Tail(
         compare("<=", stretch, bound),
         [law.experiment(_least_episodes(law, thresholds)) for law in laws],
+        scope="features along two axes or oblique in three dimensions, each at the least K that is admitted",
         given=[*GIVEN, *(compare(">=", K, threshold) for threshold in thresholds)],
     )
 
@@ -51,8 +52,8 @@ def _tail(bound: sp.Expr, thresholds: Sequence[sp.Expr]) -> Method:
     "norm under G⁻¹, where Ḡ = λI + Σ φ_k φ_kᵀ.",
     hypotheses=[*_HYPOTHESES, "K ≥ 4λ‖G⁻¹‖"],
     uses=["lemma-G.5", "lemma-G.6/threshold", "lemma-G.6/perturbation"],
-    comment="The worst u is found as an eigenvector. The paper cites the lemma and does not prove it; the two "
-    "checks below it derive it from Lemma G.5.",
+    comment="The worst u is found as an eigenvector. The paper cites the lemma without a proof; the two "
+    "checks that it uses derive it from Lemma G.5.",
     variants={
         "threshold with 1/2 for 512": {"constant": "1/2"},
         "threshold with 0 for 512": {"constant": "0"},
@@ -90,8 +91,8 @@ def threshold() -> Method:
     role=Role.CHECK,
     place=_PLACE,
     title="A small perturbation raises an inverse by at most 4/3",
-    statement="If ‖E‖ is at most a quarter of the least eigenvalue of G, then uᵀ(G + E + rI)⁻¹u ≤ (4/3)·uᵀG⁻¹u "
-    "for every u and every r ≥ 0.",
+    statement="If ‖E‖ is at most a quarter of the least eigenvalue of G, then "
+    "uᵀ(G + E + rI)⁻¹u ≤ (4/3)·uᵀG⁻¹u for every u and every r ≥ 0.",
     hypotheses=["G is positive definite and E is symmetric"],
 )
 def perturbation() -> Method:

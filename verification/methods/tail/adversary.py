@@ -8,7 +8,7 @@ import numpy as np
 
 from verification.evidence import Finding
 from verification.methods.tail.assertion import Assertion
-from verification.methods.tail.exact import MAX_STEPS, MAX_TRIALS, ROUNDING, Exact
+from verification.methods.tail.exact import MAX_STEPS, ROUNDING, Exact
 from verification.methods.tail.experiment import Reading
 from verification.methods.tail.family import Family, listed
 from verification.methods.tail.sampled import Sampled
@@ -19,6 +19,9 @@ from verification.runs import Run
 Values = Mapping[str, Fraction]
 _GRID = (0.0, -2.2, 2.2, -4.6)
 """Coordinates at which a probability is 0.5, 0.1, 0.9 and 0.01."""
+_GENERATIONS = (160,)
+_PROBE_GENERATIONS = (20, 80)
+"""Most mutants fall to a short search, so that is tried first."""
 
 
 @dataclass(frozen=True)
@@ -43,7 +46,7 @@ class Adversary:
             for plain in self._grid():
                 values = {name: x for name, x in plain.items() if name not in sample.values and name != "p"}
                 shown = {name: x for name, x in {**sample.values, **values}.items() if abs(x) < 10**15}
-                label = f"{sample.label}, with {listed(shown)}"
+                label = f"{sample.label}, at {listed(shown)}"
                 samples.append(
                     replace(sample, label=label, values={"p": plain["p"], **values, **sample.values})
                 )
@@ -52,7 +55,7 @@ class Adversary:
     def readings(self, assertion: Assertion, run: Run) -> Iterator[Reading]:
         """Those of the admissible members, up to the first that refutes the claim."""
         ceiling = np.inf
-        for member in self._members(assertion, generations=25 if run.probe else 160):
+        for member in self._members(assertion, _PROBE_GENERATIONS if run.probe else _GENERATIONS):
             reading = _weighed(member, assertion, run, ceiling)
             if reading and reading.finding is Finding.COUNTEREXAMPLE:
                 yield reading if run.probe else self._plainest(reading, member, assertion, run)
@@ -69,20 +72,20 @@ class Adversary:
         )
         return list({tuple(point.values()): point for point in points}.values())
 
-    def _members(self, assertion: Assertion, generations: int) -> Iterator[Exact]:
+    def _members(self, assertion: Assertion, searches: Sequence[int]) -> Iterator[Exact]:
         template = self.family.last_step({})
         local = self.family.member(self._grid()[0]).localised(assertion)
-        found = Search(template, local, self.variables).members(generations)
-        for values in {tuple(values.values()): values for values in found}.values():
-            if values["n"] <= MAX_STEPS:
-                yield self.family.member(values)
-            elif values["n"] <= MAX_TRIALS:
-                yield self.family.last_step(values)
+        for generations in searches:
+            found = Search(template, local, self.variables).members(generations)
+            for values in {tuple(values.values()): values for values in found}.values():
+                yield (
+                    self.family.member(values) if values["n"] <= MAX_STEPS else self.family.last_step(values)
+                )
         if self.family.anytime:
             n, p = (next(v for v in self.variables if v.name == name) for name in "np")
-            for values in self._grid():
+            for plain in self._grid():
                 steps = n.exactly(float(np.clip(MAX_STEPS, n.low, n.high - 1)))
-                yield self.family.member({**values, "n": steps, "p": p.exactly(0.5)})
+                yield self.family.member({**plain, "n": steps, "p": p.exactly(0.5)})
 
     def _plainest(self, reading: Reading, member: Exact, assertion: Assertion, run: Run) -> Reading:
         """Prefer a witness at which the family's own scales are plain numbers, such as R = 1."""
@@ -116,6 +119,7 @@ class Adversary:
 
 def _weighed(member: Exact, assertion: Assertion, run: Run, ceiling: float) -> Reading | None:
     local = member.localised(assertion)
-    if not member.admits(local):
-        return None
-    return member.weigh(local, run, (), ceiling)
+    try:
+        return member.weigh(local, run, (), ceiling) if member.admits(local) else None
+    except FloatingPointError:
+        return None  # The search went past the range of floats, where the statement itself has a value.

@@ -65,7 +65,7 @@ def read_claim(
     relations: list[Tree] = []
     pieces = claim if isinstance(claim, list | tuple) else [claim]
     for piece in pieces:
-        tree = _read_relation(piece, names, is_open) if isinstance(piece, str) else piece
+        tree: Tree = _read_relation(piece, names, is_open) if isinstance(piece, str) else piece
         if getattr(tree, "is_Relational", False) and nodes.is_call(tree.lhs, "P"):
             if len(pieces) > 1:
                 raise InputError("a claim about P(…) stands alone, not in a list")

@@ -76,6 +76,11 @@ def tightness(relation: Tree, quantities: Quantities) -> Array:
         return np.where(is_scaled, small / large, np.where(small > large, np.inf, 0.0))
 
 
+def by_run(entries: Array, runs: int) -> Array:
+    """The largest entry of each run."""
+    return np.broadcast_to(entries.max(axis=tuple(range(1, entries.ndim))), (runs,))
+
+
 def _sides(relation: Tree, quantities: Quantities) -> tuple[Array, Array]:
     """The side that is said to be smaller, then the other."""
     left, right = (value(side, quantities) for side in relation.args)

@@ -49,7 +49,7 @@ class Exact(Experiment):
         return 1
 
     def chance(self, chosen: Array) -> float:
-        return self._in_any_copy(self.masses(chosen).sum() if chosen.any() else 0.0)
+        return float(self._in_any_copy(self.masses(chosen).sum())) if chosen.any() else 0.0
 
     def _in_any_copy(self, mass: Any) -> Any:
         with np.errstate(divide="ignore"):
@@ -73,7 +73,7 @@ class Exact(Experiment):
     def weigh(self, assertion: Assertion, run: Run, data: Sequence[Any], ceiling: float) -> Reading | None:
         margin, allowed, quantities = self.margins(assertion)
         failed, broken = margin > 0, np.isnan(margin) | np.isnan(allowed)
-        reading = Reading(self, float(self.chance(failed)), allowed, parts=assertion.relations)
+        reading = Reading(self, self.chance(failed), allowed, parts=assertion.relations)
         is_vacuous = allowed >= 1 and self.decider(assertion.names()).decide(
             compare(">=", assertion.allowed, 1)
         )
@@ -139,7 +139,7 @@ class Exact(Experiment):
         return replace(reading, finding=Finding.UNDEFINED, witness=Witness(summary, (certificate,)))
 
     def _certificate(self, assertion: Assertion, chosen: Array) -> Certificate:
-        """The claim implies that the failures among the listed outcomes have at most the allowed probability."""
+        """If the claim is true, the failures among the chosen outcomes are within the allowed probability."""
         names = assertion.names() | {"n", "p"}
         trees, used = self.trees(names), self.inputs(names)
         fixed = {name: to_text(tree) for name, tree in trees.items() if self.is_fixed(tree)}
@@ -159,7 +159,7 @@ class Exact(Experiment):
                 "fails": f"[{fails} for outcome in range(len(count))]",
                 "probability": total,
             },
-            given=tuple(dict.fromkeys(map(to_text, assertion.given))),
+            given=(*dict.fromkeys(map(to_text, assertion.given)), *["t <= n"] * ("t" in listed)),
             claim=f"probability <= {to_text(assertion.allowed)}",
         )
 
@@ -170,7 +170,7 @@ def _probability(certificate: Certificate) -> float:
 
 @dataclass(frozen=True)
 class Binomial(Exact):
-    """The random quantity is `count`, of law Binomial(n, p). The claim fails if it does in any of `copies`."""
+    """The random quantity is `count` ~ Binomial(n, p). The claim fails if it does in any of `copies`."""
 
     copies: int = 1
 

@@ -36,7 +36,7 @@ class Reading:
 
 @dataclass(frozen=True)
 class Experiment(ABC):
-    """One regime. `values` are exact numbers; `definitions` derive further names in the statement language."""
+    """One regime. `values` are exact numbers; `definitions` are texts that derive further names."""
 
     label: str
     values: Mapping[str, Any]

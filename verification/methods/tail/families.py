@@ -92,7 +92,7 @@ def _long_walk(definitions: dict[str, str]) -> Sampled:
 def self_normalised(is_bounded: bool = False) -> Family:
     """Predictable features x_t of norm at most L in d dimensions, and centred noise η_t, at every time t.
 
-    With Λ = lambda·I + Σ x xᵀ, `noise` is ‖Σ x η‖ in the norm of Λ⁻¹ and `information` is log(det Λ/lambda^d).
+    With Λ = λI + Σ x xᵀ, `noise` is ‖Σ x η‖ in the norm of Λ⁻¹ and `information` is log(det Λ/λ^d).
     η is R-subgaussian; or, if `is_bounded`, at most R in size with variance at most sigma².
     """
     law = {"gap": _SUBGAUSSIAN_GAP.format("R")}

@@ -32,13 +32,13 @@ class Family:
         return {"count", *self.definitions, *["t"] * self.anytime}
 
     def member(self, values: Mapping[str, Any], label: str = "") -> Exact:
-        label = label or f"{self.label} with {listed(values)}"
+        label = label or f"{self.label}, at {listed(values)}"
         return (Walk if self.anytime else Binomial)(label, values, definitions=self.definitions)
 
     def last_step(self, values: Mapping[str, Any]) -> Binomial:
         """A member that is seen only at t = n, and so may be long."""
         definitions = {**({"t": "n"} if self.anytime else {}), **self.definitions}
-        return Binomial(f"{self.label} with {listed(values)}", values, definitions=definitions)
+        return Binomial(f"{self.label}, at {listed(values)}", values, definitions=definitions)
 
 
 def listed(values: Mapping[str, Any]) -> str:

@@ -99,7 +99,10 @@ class Tail(Method):
     def _readings(self, run: Run, data: Sequence[Any], skipped: list[str]) -> Iterator[Reading]:
         """Also adds to `skipped` the label of each experiment that is outside the hypotheses."""
         if self._adversary:
-            yield from self._adversary.readings(self._assertion, run)
+            found = list(self._adversary.readings(self._assertion, run))
+            yield from found
+            if any(reading.finding is Finding.UNDEFINED for reading in found):
+                return
         results = iter(data)
         for experiment in self._experiments:
             blocks = list(islice(results, len(experiment.jobs(run))))

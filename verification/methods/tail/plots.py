@@ -1,10 +1,12 @@
 """The observed law of a statistic, against its bound."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from verification.evidence import Frequency, Plot, Series, Style
 from verification.methods.tail.assertion import Assertion
-from verification.methods.tail.events import Array, Quantities, value
+from verification.methods.tail.events import Array, Quantities, by_run, value
 from verification.methods.tail.experiment import Experiment
 from verification.statement import nodes, to_text
 from verification.statement.nodes import Tree
@@ -27,17 +29,16 @@ def event_plots(
     experiment: Experiment, assertion: Assertion, quantities: Quantities, runs: int
 ) -> tuple[Plot, ...]:
     """For an event `statistic >= threshold`, the tail and its bound as functions of the threshold."""
-    relation = nodes.conjuncts(assertion.event)[0]
+    relation, *others = nodes.conjuncts(assertion.event)
     if not relation.is_Relational or relation.rel_op in ("==", "!="):
         return ()
     allowed = float(value(assertion.allowed, quantities))
-    is_plain = relation is assertion.event and not assertion.where and relation.rel_op[0] == ">"
+    is_plain = not others and not assertion.where and relation.rel_op[0] == ">"
     if not (is_plain and relation.rhs.is_Symbol and relation.rhs.name in experiment.values):
         opposite = nodes.compare(nodes.NEGATED[relation.rel_op], *relation.args)
-        others = (*assertion.where, *nodes.conjuncts(assertion.event)[1:])
-        shares = Assertion((), None, assertion.allowed, where=others).tightness(opposite, quantities)
-        return (law_plot(experiment.label, opposite, _largest(shares, runs), min(allowed, 1.0)),)
-    statistic = _largest(value(relation.lhs, quantities), runs)
+        shares = replace(assertion, where=(*assertion.where, *others)).tightness(opposite, quantities)
+        return (law_plot(experiment.label, opposite, by_run(shares, runs), min(allowed, 1.0)),)
+    statistic = by_run(value(relation.lhs, quantities), runs)
     observed = _survival(statistic, np.append(statistic[np.isfinite(statistic)], 0.0))
     thresholds = np.linspace(0, 1.5 * max(*observed.x, float(quantities[relation.rhs.name])), 2 * _POINTS)[1:]
     bounds = value(assertion.allowed, {**quantities, relation.rhs.name: thresholds})
@@ -45,10 +46,6 @@ def event_plots(
     bound = Series("bound, capped at 1", tuple(thresholds.tolist()), tuple(bounds.tolist()), Style.BOUND)
     y_label = f"share of runs with {_brief(relation)}"
     return (Plot(f"On {experiment.label}", relation.rhs.name, y_label, (observed, bound)),)
-
-
-def _largest(entries: Array, runs: int) -> Array:
-    return np.broadcast_to(entries.max(axis=tuple(range(1, entries.ndim))), (runs,))
 
 
 def _survival(sample: Array, places: Array) -> Series:

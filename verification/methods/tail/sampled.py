@@ -11,10 +11,11 @@ import numpy as np
 from numerics.errors import InputError
 from verification.evidence import LEVEL, Finding, Frequency, Witness
 from verification.methods.tail.assertion import Assertion
-from verification.methods.tail.events import TIE, Array, Quantities, occurs, value
+from verification.methods.tail.events import TIE, Array, Quantities, by_run, occurs, value
 from verification.methods.tail.experiment import Experiment, Reading
 from verification.methods.tail.plots import event_plots, law_plot
 from verification.runs import Job, Run
+from verification.spelling import unknown
 from verification.statement import nodes
 
 
@@ -39,7 +40,10 @@ class Sampled(Experiment):
         if assertion.relations and not kept:
             return None
         has_bound, assertion = kept[:1] == assertion.relations[:1], replace(assertion, relations=kept)
-        runs, arrays = _joined(data, self.inputs(assertion.measured()) - set(self.values))
+        needed = self.inputs(assertion.measured())
+        if missing := sorted(needed - known):
+            raise unknown("quantity", missing[0], sorted({*known, *self.definitions}))
+        runs, arrays = _joined(data, needed - set(self.values))
         quantities = self.quantities(assertion.measured(), arrays)
         allowed = float(value(assertion.allowed, quantities))
         if np.isnan(allowed):
@@ -60,7 +64,7 @@ class Sampled(Experiment):
             low = sure.interval()[0]
             plots = event_plots(self, assertion, quantities, runs)
             return replace(reading, factor=allowed / low if low else np.inf, plots=plots)
-        shares = [_by_run(assertion.tightness(relation, quantities), runs) for relation in kept]
+        shares = [by_run(assertion.tightness(relation, quantities), runs) for relation in kept]
         plots = tuple(law_plot(self.label, *pair, allowed) for pair in zip(kept, shares, strict=True))
         factor = _factor(np.where(failed, np.inf, shares[0]), sure.allowed) if has_bound else np.inf
         return replace(reading, factor=factor, plots=plots)
@@ -78,7 +82,7 @@ def _joined(blocks: Sequence[Mapping[str, Any]], names: set[str]) -> tuple[int, 
     """The number of runs, and the named arrays of all blocks, with one number of axes."""
     arrays = {
         name: [np.atleast_1d(np.asarray(block[name], dtype=float)) for block in blocks]
-        for name in sorted(names & set(blocks[0]))
+        for name in sorted(names)
     }
     lengths = {len(parts[0]) for parts in arrays.values()} or {1}
     if len(lengths - {1}) > 1 or 0 in lengths:
@@ -96,12 +100,8 @@ def _joined(blocks: Sequence[Mapping[str, Any]], names: set[str]) -> tuple[int, 
     return max(map(len, joined.values()), default=1), joined
 
 
-def _by_run(entries: Array, runs: int) -> Array:
-    return np.broadcast_to(entries.max(axis=tuple(range(1, entries.ndim))), (runs,))
-
-
 def _failed(assertion: Assertion, quantities: Quantities, runs: int, tie: float) -> Array:
-    failures = (_by_run(occurs(event, quantities, tie), runs) for event in assertion.events())
+    failures = (by_run(occurs(event, quantities, tie), runs) for event in assertion.events())
     return reduce(np.logical_or, failures)
 
 

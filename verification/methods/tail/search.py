@@ -1,7 +1,7 @@
 """Differential evolution over a family, for the members that come nearest to breaking a claim.
 
 A candidate is a member together with a cut in one or both tails of its count. It is scored by the mass beyond
-the cut and by the slack of the event at the cut. That is only a guide: each member found is then weighed in full.
+the cut and by the slack of the event there. That is only a guide: each member found is then weighed in full.
 Arrays have the axes [stage, tails, candidate], since each stage and choice of tails has its own population.
 """
 
@@ -33,7 +33,7 @@ _INFEASIBLE = -1e4
 
 @dataclass(frozen=True)
 class Search:
-    """`template` supplies the definitions, with t = n. The last two coordinates of a candidate place the cuts."""
+    """`template` supplies the definitions, with t = n. A candidate's last two coordinates place the cuts."""
 
     template: Experiment
     assertion: Assertion
@@ -100,8 +100,8 @@ class Search:
     def _measured(self, values: Quantities, counts: Array) -> tuple[Array, Array, Array, Array]:
         """The slack of the event, the allowed probability, and how far the hypotheses are from holding.
 
-        All is also computed with the variables moved in their tenth digit. What moves with it is rounding noise,
-        and the fourth array marks that.
+        All is also computed with the variables moved in their tenth digit. What moves with them is rounding
+        noise, which the fourth array marks.
         """
         both = {}
         for place, v in enumerate(self.variables):

@@ -21,7 +21,7 @@ REACH = 138.0
 
 @dataclass(frozen=True)
 class Variable:
-    """A number between `low` and `high`. `conditions` hold the whole domain, which may name other variables."""
+    """A number between `low` and `high`. `conditions` give its whole domain, which may name others."""
 
     name: str
     low: float

@@ -11,7 +11,7 @@ from verification.runs import Job
 
 SCOPE = (
     "two-point noise with mass just above δ, a fair walk at every time, and orthogonal and adaptive designs "
-    "up to d = 1,000,000"
+    "up to d = 1e30"
 )
 _PLAIN = {"d": 1, "n": 1, "p": Fraction(1, 2), "L": 1, "lambda": 1, "R": 1, "delta": Fraction(1, 10)}
 _SMALL = Fraction(1, 100)
@@ -38,25 +38,25 @@ def regimes(is_bounded: bool) -> list[Experiment]:
             is_bounded,
             p=2 * rare,
             delta=rare,
-            R=1000,
+            R=10**12,
             ridge=_SMALL,
         ),
         repeated("one step of noise ±R, at δ = 0.9", is_bounded, delta=Fraction(9, 10), ridge=Fraction(1, 4)),
-        repeated("a fair walk of 200 steps, at δ = 0.1", is_bounded, n=200, L=_SMALL, ridge=_SMALL**2),
-        _one_round(is_bounded),
+        repeated("a fair walk of 100 steps, at δ = 0.1", is_bounded, n=100, L=_SMALL, ridge=_SMALL**2),
+        _one_round(_SMALL),
+        _one_round(10**6),
         at_plain_values(design("an adaptive design with d = 4 and 60 steps", adaptive, 4, 60, _SMALL)),
         at_plain_values(design("an orthogonal design with d = 32 and 512 steps", orthogonal, 32, 512)),
     ]
 
 
-def _one_round(is_bounded: bool) -> Binomial:
-    """Each axis once, so that the squared noise is a multiple of Σ η², which the count of high values fixes."""
+def _one_round(ridge: Fraction | int) -> Binomial:
+    """Noise ±R along each axis once. No sign changes the statistic, so one trial stands for them all."""
     definitions = {
-        "n": "d",
         "t": "d",
-        **self_normalised(is_bounded).definitions,
-        "noise": "L*gap*sqrt((count*(1 - p)**2 + (d - count)*p**2)/(lambda + L**2))",
+        "sigma": "R",
+        "noise": "L*R*sqrt(d/(lambda + L**2))",
         "information": "d*log(1 + L**2/lambda)",
     }
-    values = {"d": 10**6, "p": Fraction(1, 100), "L": 1, "lambda": _SMALL, "R": 10**6, "delta": _SMALL}
-    return Binomial("one step along each of 1,000,000 axes, at δ = 0.01", values, definitions=definitions)
+    label = f"noise ±R along each of 1e30 axes, at λ = {float(ridge):g}"
+    return Binomial(label, _PLAIN | {"d": 10**30, "lambda": ridge, "R": 10**6}, definitions=definitions)

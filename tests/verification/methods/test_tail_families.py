@@ -1,0 +1,126 @@
+"""Textbook tail bounds beside false neighbours. No witness is supplied: the families must find it."""
+
+import doctest
+from pathlib import Path
+
+import pytest
+
+from numerics.errors import InputError
+from verification.claims import Claim
+from verification.methods.tail import (
+    Tail,
+    binomial,
+    bounded,
+    finite_variance,
+    martingale,
+    self_normalised,
+    subgaussian,
+)
+from verification.referee import judge_claim
+from verification.runs import Run
+from verification.verdicts import Verdict, verdict_of
+
+X = {"x": "positive"}
+RANGE = {"x": "positive", "a": "real", "b": "real"}
+
+
+def evidence(method):
+    data = {job: job(Run()) for job in set(method.jobs(Run()))}
+    return method.judge(Run(), [data[job] for job in method.jobs(Run())])
+
+
+def hoeffding(constant):
+    return Tail(f"P(S >= x) <= exp(-{constant}*x^2/(n*(b - a)^2))", bounded("a", "b"), variables=RANGE)
+
+
+def bernstein(divisor):
+    return Tail(f"S <= sigma*sqrt(2*n*log(1/delta)) + log(1/delta)/{divisor}", bounded())
+
+
+def cantelli(deviation):
+    return Tail(f"P({deviation} >= x*sigma) <= n/(n + x^2)", finite_variance(), variables=X)
+
+
+def azuma(one_sided):
+    return Tail("P(S >= x*R) <= exp(-x^2/(2*n))", martingale(one_sided), variables=X)
+
+
+def anytime_hoeffding(union):
+    return Tail(f"abs(S) <= sqrt(t*log({union}/delta)/2)", bounded(anytime=True))
+
+
+def mixture(share):
+    return Tail(f"(noise/R)^2 <= {share}*information - 2*log(delta)", self_normalised())
+
+
+def chernoff_prefactor(prefactor):
+    return Tail(f"P(S >= x*sigma) <= {prefactor}*exp(-x^2/(2*n))", subgaussian(), variables=X)
+
+
+@pytest.mark.parametrize(
+    ("bound", "right", "wrong"),
+    [
+        (hoeffding, 2, 2.1),
+        (bernstein, 3, 3.5),
+        (cantelli, "S", "abs(S)"),
+        (azuma, False, True),
+        (anytime_hoeffding, "4*t^2", 2),
+        (mixture, 1, 0.5),
+        (chernoff_prefactor, 1, 0.9),
+    ],
+)
+def test_a_true_bound_stands_and_its_neighbour_falls_to_a_certificate(bound, right, wrong):
+    assert verdict_of(evidence(bound(right))) is Verdict.SUPPORTED
+    found = evidence(bound(wrong))
+    assert verdict_of(found) is Verdict.REFUTED
+    assert found.witness.certificates
+
+
+def test_the_examples_in_the_manual_run():
+    page = Path(__file__).parents[3] / "book" / "manual" / "tail-bounds.md"
+    result = doctest.testfile(str(page), module_relative=False, encoding="utf-8")
+    assert result.attempted > 0
+    assert result.failed == 0
+
+
+def test_simulation_refutes_a_bound_that_forgets_the_dimension():
+    found = evidence(Tail("(noise/R)^2 <= 2*log((1 + t*L^2/lambda)/delta)", self_normalised()))
+    assert verdict_of(found) is Verdict.REFUTED
+    assert found.witness.frequency.excessive()
+
+
+def test_a_missing_hypothesis_makes_the_bound_undefined():
+    found = evidence(Tail("mu <= mean + sqrt(2*V*log(2/delta)/n) + 3*log(2/delta)/(n - 1)", bounded()))
+    assert verdict_of(found) is Verdict.UNDEFINED
+    assert found.witness.certificates[0].values["n"] == "1"
+
+
+def test_the_factor_and_the_mutants_of_a_users_claim():
+    claim = Claim(id="hoeffding", build=lambda: Tail("S <= 2*sqrt(n*log(1/delta))", bounded()))
+    result = judge_claim(claim)
+    assert result.factor == pytest.approx(8**0.5, rel=0.02)
+    assert any(mutant.refuted for mutant in result.mutants)
+    tightened = claim.changing(edits=[f"bound=bound/{1.1 * result.factor}"])
+    assert judge_claim(tightened).verdict is Verdict.REFUTED
+
+
+def test_a_setting_pins_a_variable_inside_its_domain():
+    method = Tail("P(X - mu >= x*mu) <= exp(-mu*x^2/3)", binomial(), variables=X)
+    claim = Claim(id="chernoff", build=lambda: method)
+    assert verdict_of(evidence(claim.changing(["x=1/2"]).method())) is Verdict.SUPPORTED
+    assert verdict_of(evidence(claim.changing(["x=-3"]).method())) is Verdict.INCONCLUSIVE
+
+
+@pytest.mark.parametrize(
+    ("claim", "family", "variables", "message"),
+    [
+        ("P(S >= t) <= 1/t", martingale(), {"t": "positive"}, "already has a meaning"),
+        ("P(S >= t) <= 1/t", martingale(), {}, "one number"),
+        ("mean <= sigm", bounded(), {}, "sigma"),
+        ("mean <= 1", bounded(), {"x": "vector(3)"}, "are numbers"),
+        ("mean <= 0.9", bounded(), {"n": 10**9}, "n must be"),
+    ],
+)
+def test_mistakes_are_named(claim, family, variables, message):
+    with pytest.raises(InputError, match=message):
+        evidence(Tail(claim, family, variables=variables))
