@@ -22,7 +22,7 @@ variance_sum = sp.Symbol("variance_sum", nonnegative=True)
 
 LAW = sp.Eq(return_variance, start_term + transition_term + action_term)
 
-SHARP_FLOORED_SUM_BOUND = sp.Le(variance_sum, H - 1 + sp.Max(1, (H - 1) ** 2 / 4))
+SHARP_FLOORED_SUM_BOUND = sp.Le(variance_sum, H - 1 + sp.Max(1, (H - 1) ** 2 / 4), evaluate=False)
 """What a single coin flip attains with the floor. `sum_bound` derives a constant that is up to 1 larger."""
 
 

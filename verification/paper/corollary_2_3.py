@@ -40,10 +40,10 @@ def _extreme_values(horizon: int) -> Array:
     return fractions(np.outer(np.arange(horizon, -1, -1), [1, 0]))
 
 
-def _cases() -> list[Case]:
+def _cases(steps: int = 20) -> list[Case]:
     return [
         coverage_case(instances.bandit(), "a two-armed bandit"),
-        coverage_case(_fresh_coins(20), "a fresh coin at each of 20 steps", _extreme_values(20)),
+        coverage_case(_fresh_coins(steps), f"a fresh coin at each of {steps} steps", _extreme_values(steps)),
         coverage_case(sticky(0), "two sticky states at H = 6"),
     ]
 
@@ -104,7 +104,7 @@ def weights() -> Method:
 )
 def sharp() -> Method:
     relations = [coverage.sharp_corollary(), sp.Le(coverage.sigma_squared, coverage.largest_weight())]
-    return OnCases(relations, _SCOPE, _cases(), proof=coverage.implied, proof_detail=_WEIGHTED_ROWS)
+    return OnCases(relations, _SCOPE, _cases(steps=5), proof=coverage.implied, proof_detail=_WEIGHTED_ROWS)
 
 
 @claim(

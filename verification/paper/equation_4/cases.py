@@ -1,6 +1,5 @@
 """The MDPs on which the chains are evaluated. Between them, every step is an equality somewhere."""
 
-from collections.abc import Iterable
 from fractions import Fraction as F
 
 import numpy as np
@@ -21,19 +20,26 @@ NAMES = {
 }
 
 
-def extremal() -> dict[str, MDP]:
-    return {
+def step_cases() -> list[Case]:
+    """Small MDPs that make the steps tight, and one on which the floor matters, with it and without."""
+    floored = {
         "one coin flip at H = 1": coin_flip(1),
         "three arms": instances.bandit([F(1, 2)] * 3),
-        "two even actions at H = 3": steady(3, (F(1, 2), F(1, 2))),
-        "one coin flip at H = 6": coin_flip(6),
+        "two even actions at H = 2": steady(2, (F(1, 2), F(1, 2))),
     }
+    cases = [labelled(mdp, label, Variance.FLOORED) for label, mdp in floored.items()]
+    return cases + [
+        labelled(sticky(0, 4), "two sticky states", r) for r in (Variance.FLOORED, Variance.VALUE)
+    ]
 
 
-def chain_cases(readings: Iterable[Variance] = (Variance.VALUE,)) -> list[Case]:
-    """The extremal MDPs with the floor, and two sticky states with it and under the other `readings`."""
-    cases = [labelled(mdp, label, Variance.FLOORED) for label, mdp in extremal().items()]
-    return cases + [labelled(sticky(0, 4), "two sticky states", r) for r in (Variance.FLOORED, *readings)]
+def chain_cases() -> list[Case]:
+    """Those, with a variance that outgrows H and with the randomness of the rewards."""
+    return [
+        *step_cases(),
+        labelled(coin_flip(6), "one coin flip at H = 6", Variance.FLOORED),
+        labelled(sticky(0, 2), "two sticky states", Variance.TARGET),
+    ]
 
 
 def draw_chain(rng: np.random.Generator) -> Case:

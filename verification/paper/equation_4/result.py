@@ -59,7 +59,7 @@ def tabular_bounds() -> Method:
     return OnCases(
         _LINES,
         SCOPE,
-        chain_cases((Variance.VALUE, Variance.TARGET)),
+        chain_cases(),
         draw_chain,
         (1, 3, 60),
         proof=lambda relation: _under_every_reading(relation, tabular.one_action, cauchy_schwarz(STATES)),
@@ -96,7 +96,7 @@ def stochastic() -> Method:
     statement="For any optimal policy, the first line holds with A² in place of A, and the second as "
     "printed.",
     repairs=["equation-4/stochastic"],
-    comment="The other repair is to define C* by a deterministic π*, which may make it A times larger.",
+    comment="The other repair is to define C* by a deterministic π*, which can make it larger.",
 )
 def stochastic_repaired() -> Method:
     floored = chain_case(

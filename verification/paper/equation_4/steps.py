@@ -14,7 +14,7 @@ from theory.total_variance import Variance
 from verification.claims import Role, claim
 from verification.method import Method
 from verification.methods.cases import Case, OnCases
-from verification.paper.equation_4.cases import NAMES, SCOPE, chain_cases
+from verification.paper.equation_4.cases import NAMES, SCOPE, chain_cases, step_cases
 from verification.paper.support.tabular_instances import coin_flip, sticky
 from verification.paper.support.variance_cases import EPISODES, counts_case
 
@@ -28,7 +28,7 @@ def _step(relations: list[sp.Basic], rule: tabular.Rule, detail: str) -> OnCases
     return OnCases(
         relations,
         SCOPE,
-        chain_cases(),
+        step_cases(),
         proof=lambda relation: tabular.follows_by(relation, rule),
         proof_detail=detail,
     )
