@@ -3,6 +3,7 @@
 import sympy as sp
 
 from numerics.algorithm import coordinatewise
+from numerics.errors import InputError
 from numerics.instances import describe, fork
 from theory.improved_bonus import COORDINATE_BONUS, COORDINATE_CONSTANT, IMPROVED_BONUS
 from theory.thresholds import ENOUGH_EPISODES, LOG_FACTOR
@@ -65,6 +66,8 @@ def lemma() -> Method:
     "Õ claim; this shows that the limit describes the real algorithm.",
 )
 def simulated(episodes: int = 10**16) -> Method:
+    if episodes < 1:
+        raise InputError(f"episodes must be at least 1, not {episodes}")
     setting = coin(episodes)
     experiment = observed(setting, printed_improved(setting), 64)
     return Tail(sp.Le(error, bonus, evaluate=False), [experiment], given=ENOUGH_EPISODES)
@@ -79,8 +82,9 @@ def simulated(episodes: int = 10**16) -> Method:
     "error is at most Γ everywhere.",
     hypotheses=[THRESHOLDS, "one-hot features", "C ≥ 3√log(2dH/δ)"],
     repairs=["lemma-D.1", "lemma-D.1/simulated"],
-    comment="A bonus that covers the error must be of order 1/√K. This one is linear in φ, as (3) is, but it "
-    "is offered for tabular features only. For others, Lemma C.5 gives the bonus of Theorem 3.2.",
+    comment="A bonus that covers the error must be of order 1/√K. This one is linear in φ, as (3) is, but "
+    "it is offered for tabular features only. For others, Lemma C.5 gives the bonus of Theorem 3.2. The "
+    "constant 3 comes from the normal limit; no proof has been written.",
 )
 def repaired() -> Method:
     settings = [coin(), regime("a fork at H = 5, whose weights vary", describe(fork))]

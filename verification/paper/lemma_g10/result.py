@@ -29,7 +29,7 @@ RIDGE = F(1, 2)
 SETTINGS = {"H": 2, "d": 1, "kappa": 1, "lambda": RIDGE, "delta": F(1, 10)}
 
 MEMORISING = Family(
-    "φ = 1 and reward 1 at H = 2, with 100K equally likely next states",
+    "φ = 1 and reward 1 at H = 2, with 100·K equally likely next states",
     two_arms.m,
     {"K": two_arms.m, "states": 100 * two_arms.m, **SETTINGS},
     (10**10, 10**14, 10**18),
@@ -149,7 +149,7 @@ def repaired(separate: bool = True) -> Method:
     episodes = 25_000
     job = Job(memorised_error, (episodes, 2 * episodes, float(RIDGE), separate, 32))
     experiments = [
-        Sampled("the memorising bonus on 2K states", {**SETTINGS, "K": episodes}, job),
+        Sampled("the memorising bonus on 2·K states", {**SETTINGS, "K": episodes}, job),
         observed(coin(), printed_improved(coin()), 256),
     ]
     relation = sp.Le(largest_error, LARGEST_ERROR, evaluate=False)

@@ -134,7 +134,7 @@ def policy_level_step() -> Method:
     hypotheses=["K > max{M1, M2, M3, M4}", "one-hot features", "C ≥ 3√log(2dH/δ)"],
     uses=["lemma-C.1", "lemma-D.1/repaired", "theorem-3.3/coordinatewise-step"],
     repairs=REPAIRED,
-    comment="It changes only the bonus and holds at any H, but only for tabular features. Those are the ones "
+    comment="It changes only the bonus and allows any H, but only for tabular features. Those are the ones "
     "to which the paper applies the theorem, in equation (4).",
     variants={"bonus (3)": {"improved": "true"}},
 )
