@@ -31,13 +31,17 @@ _FAULTS = {
 
 @dataclass(frozen=True)
 class Erratum:
-    """A claim that fails, the main results whose proofs rest on it, and the claims offered in its place."""
+    """A claim that fails, the main results whose proofs rest on it, and the claims offered in its place.
+
+    `confirmations` are our own checks below it that fail with it, such as runs of the printed algorithm.
+    """
 
     result: Result
     fault: Fault
     dependents: tuple[str, ...]
     repairs: tuple[Description, ...]
     repaired: bool
+    confirmations: tuple[Result, ...]
 
 
 class Consequences:
@@ -85,7 +89,8 @@ class Consequences:
 
     def errata(self) -> list[Erratum]:
         """Every failure, by kind; within a kind, theorems first and then those on which most rests."""
-        errata = [self._erratum(result) for result in self.results.values() if result.verdict.fails]
+        failed = (result for result in self.results.values() if result.verdict.fails)
+        errata = [self._erratum(result) for result in failed if not self._confirms(result)]
         kinds = list(Fault)
         return sorted(
             errata, key=lambda e: (kinds.index(e.fault), not _is_theorem(e.result), -len(e.dependents))
@@ -96,7 +101,16 @@ class Consequences:
         fault = Fault.OURS if result.changes else _FAULTS.get(result.role, Fault.OURS)
         if fault is Fault.FALSE_RESULT and not dependents and self._sound_case_is_used(result.id):
             fault = Fault.MISQUOTATION
-        return Erratum(result, fault, dependents, self.repairs(result.id), self.repaired(result.id))
+        confirmations = tuple(
+            r for r in self.results.values() if r.main_id == result.id and self._confirms(r)
+        )
+        return Erratum(
+            result, fault, dependents, self.repairs(result.id), self.repaired(result.id), confirmations
+        )
+
+    def _confirms(self, result: Result) -> bool:
+        below = result.role is Role.CHECK and result.id != result.main_id
+        return below and result.verdict.fails and self.fails(result.main_id)
 
     def _sound_case_is_used(self, id: str) -> bool:
         cases = (case for case in self.claims if case.startswith(f"{id}/") and not self.fails(case))

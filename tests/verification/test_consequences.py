@@ -22,6 +22,7 @@ PAPER = Consequences(
         holds("lemma-wrong/repaired", Role.REPAIR, repairs=("lemma-wrong",)),
         holds("theorem-saved", uses=("lemma-wrong", "lemma-quoted/as-used")),
         fails("theorem-lost"),
+        fails("theorem-lost/simulated", Role.CHECK),
         fails("theorem-lost/attempt", Role.REPAIR, repairs=("theorem-lost",)),
     ]
 )
@@ -36,6 +37,10 @@ def test_errata_are_ordered_by_consequence():
         ("theorem-lost/attempt", Fault.OURS, (), False),
         ("lemma-wrong/sign", Fault.SLIP, (), False),
     ]
+
+
+def test_a_failed_simulation_confirms_its_theorem_and_is_no_further_erratum():
+    assert [result.id for result in PAPER.errata()[0].confirmations] == ["theorem-lost/simulated"]
 
 
 def test_a_repair_replaces_all_that_lay_behind_the_failed_lemma():

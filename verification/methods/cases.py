@@ -11,6 +11,7 @@ import sympy as sp
 
 from verification.evidence import Evidence, Finding, Witness
 from verification.method import Method, with_right_side
+from verification.methods.wording import filled
 from verification.runs import Job, Run
 from verification.statement import Certificate, Outcome, Undecided, Undefined, literal, ordinary, to_text
 from verification.statement.certificate import outcome_at
@@ -68,6 +69,8 @@ class OnCases(Method):
 
     `proof` is an exact argument from `theory`, which must accept each relation as edited. It, or cases that
     are `exhaustive`, proves the claim over `scope`; the cases run regardless, as a check of the proof.
+    `summary` tells a counterexample in the claim's own words: a format string over the case's quantities
+    and its `label`, and `left` and `right` for the two sides. An edit drops it.
     """
 
     relations: Sequence[sp.Basic]
@@ -80,6 +83,7 @@ class OnCases(Method):
     proof: Callable[[sp.Basic], bool] | None = None
     proof_detail: str = ""
     exhaustive: bool = False
+    summary: str = ""
     instances: dict[int, _Instance] = field(default_factory=dict, repr=False, compare=False)
 
     name: ClassVar[str] = "exact cases"
@@ -97,7 +101,7 @@ class OnCases(Method):
         return {**{name: sp.Symbol(name) for name in sorted(shared)}, **super().names()}
 
     def edited(self, part: str, expression: sp.Basic) -> "OnCases":
-        return replace(self, relations=with_right_side(self.relations, part, expression))
+        return replace(self, relations=with_right_side(self.relations, part, expression), summary="")
 
     def jobs(self, run: Run) -> Sequence[Job]:
         if self.draw is None:
@@ -147,10 +151,15 @@ class OnCases(Method):
         if outcome is Outcome.UNDEFINED:
             witness = Witness(f"{_at(label)}, {_reason(instance, relation)}.", (certificate,))
             return Evidence(Finding.UNDEFINED, label, witness=witness, hypotheses_met=True)
-        summary = "" if run.probe else _contrast(label, relation, *certificate.sides())
+        summary = "" if run.probe else self._told(instance, relation, *certificate.sides())
         return Evidence(
             Finding.COUNTEREXAMPLE, label, witness=Witness(summary, (certificate,)), hypotheses_met=True
         )
+
+    def _told(self, instance: _Instance, relation: sp.Basic, left: str, right: str) -> str:
+        if self.summary:
+            return filled(self.summary, instance.decider, label=instance.case.label, left=left, right=right)
+        return _contrast(instance.case.label, relation, left, right)
 
     def _with_factor(self, evidence: Evidence, instances: Sequence[_Instance]) -> Evidence:
         bounded = (r for r in self.relations if r.is_Relational and r.rel_op not in ("==", "!="))

@@ -27,7 +27,8 @@ class Identity(Method):
     """Each `stated` part equals the `derived` one: proved over `scope`, or refuted at a point of `grid`.
 
     `definitions` may compute `true_<part>` from the raw instance, in the statement language. They then go
-    into the certificate in place of the derived form, and must agree with it at every point.
+    into the certificate in place of the derived form, and must agree with it at every point. `summary` is
+    as for `OnCases`, with the true value on the left.
     """
 
     stated: Mapping[str, sp.Expr]
@@ -36,6 +37,7 @@ class Identity(Method):
     scope: str
     given: Sequence[str | sp.Basic] = ()
     definitions: Mapping[str, str] = field(default_factory=dict)
+    summary: str = ""
     pins: Mapping[sp.Symbol, sp.Basic] = field(default_factory=dict)
     unedited: "Identity | None" = field(default=None, repr=False, compare=False)
 
@@ -55,7 +57,9 @@ class Identity(Method):
         return {str(symbol): symbol for symbol in self.grid}
 
     def edited(self, part: str, expression: sp.Basic) -> "Identity":
-        return replace(self, stated={**self.stated, part: expression}, unedited=self.unedited or self)
+        return replace(
+            self, stated={**self.stated, part: expression}, summary="", unedited=self.unedited or self
+        )
 
     def pinnable(self) -> Mapping[str, str]:
         return {str(symbol): "free" for symbol in self.grid}
@@ -74,7 +78,7 @@ class Identity(Method):
     def judge(self, run: Run, data: Sequence[Any]) -> Evidence:
         points = (self.unedited or self)._points
         scope = _label(self.pins) if self.pins else self.scope
-        on_grid = replace(points, relations=self.formulas()).judge(run, ())
+        on_grid = replace(points, relations=self.formulas(), summary=self.summary).judge(run, ())
         if run.probe or on_grid.finding is not Finding.NO_VIOLATION:
             return self._with_derived(on_grid, points, run)
         differences = (ordinary(form) - self.derived[part] for part, form in self.parts().items())

@@ -80,8 +80,11 @@ def _print_errata(screen: Screen, errata: list[Erratum]) -> None:
 
 
 def _print_consequences(screen: Screen, erratum: Erratum) -> None:
+    screen.field(
+        "Also", *(f"{r.witness.summary} ({r.id}, {r.verdict})" for r in erratum.confirmations if r.witness)
+    )
     if erratum.fault in (Fault.FALSE_RESULT, Fault.MISQUOTATION, Fault.GAP):
-        screen.field("Affects", ", ".join(erratum.dependents) or "No other main result rests on it.")
+        screen.field("Affects", phrases.dependents_phrase(erratum.dependents))
     repairs = [
         f"{repair.title} ({repair.id}, {repair.verdict if isinstance(repair, Result) else 'not run here'})"
         for repair in erratum.repairs
@@ -97,7 +100,7 @@ def _standing(result: Result, consequences: Consequences) -> str:
     elif result.factor is not None:
         strength = f"factor {result.factor:.3g}"
     else:
-        strength = f"refutes {sum(m.refuted for m in result.mutants)} of {len(result.mutants)} mutants"
+        strength = f"refutes {phrases.mutants_phrase(result)}"
     gaps = phrases.gaps_phrase(result.id, consequences) if result.id == result.main_id else None
     return f"{strength}; {gaps}" if gaps else strength
 

@@ -1,7 +1,7 @@
 """Wording that several views share."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from verification.consequences import Consequences
 from verification.evidence import LEVEL, Frequency
@@ -43,13 +43,20 @@ def frequency_phrase(frequency: Frequency) -> str:
     )
 
 
+def mutants_phrase(result: Result) -> str:
+    return f"{sum(mutant.refuted for mutant in result.mutants)} of {plural(len(result.mutants), 'mutant')}"
+
+
+def dependents_phrase(ids: Sequence[str]) -> str:
+    return f"the proof{'s' * (len(ids) > 1)} of {', '.join(ids)}" if ids else "no other main result"
+
+
 def power_phrase(result: Result) -> str | None:
     sentences = []
     if result.factor is not None:
         sentences.append(f"The check fails once the bound is tightened by a factor of {result.factor:.3g}.")
     if result.mutants:
-        refuted = sum(mutant.refuted for mutant in result.mutants)
-        sentences.append(f"It refutes {refuted} of {plural(len(result.mutants), 'mutant')}.")
+        sentences.append(f"It refutes {mutants_phrase(result)}.")
     return " ".join(sentences) or None
 
 

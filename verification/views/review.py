@@ -57,6 +57,7 @@ def _erratum(erratum: Erratum) -> Iterator[Block]:
         lines += [line for certificate in witness.certificates[-1:] for line in _certificate(certificate)]
         lines += [[witness.limit]] if witness.limit else []
         lines += [[phrases.frequency_phrase(witness.frequency)]] if witness.frequency else []
+    lines += [[_summary(confirmation)] for confirmation in erratum.confirmations]
     lines += [[result.comment]] if result.comment else []
     lines += [[f"What rests on it: {', '.join(erratum.dependents)}."]] if erratum.dependents else []
     for repair in erratum.repairs:

@@ -11,7 +11,7 @@ from verification.evidence import Evidence, Finding, Plot, Series, Style, Witnes
 from verification.method import Method, with_right_side
 from verification.methods.rate.asymptotics import equivalent, holds_eventually, limit
 from verification.methods.rate.family import Family, Member
-from verification.methods.rate.wording import filled, three_digits
+from verification.methods.wording import filled, three_digits
 from verification.runs import Run
 from verification.statement import Certificate, Outcome, compare, to_text
 from verification.statement.nodes import over

@@ -14,8 +14,7 @@ import sympy as sp
 from numerics.errors import InputError
 from verification.claims import Role, claim
 from verification.method import Method
-from verification.methods.cases import Case
-from verification.paper.support.narrated import Narrated
+from verification.methods.cases import Case, OnCases
 from verification.paper.support.two_states import second_value
 
 MOST_EPISODES = 4000
@@ -52,7 +51,7 @@ def _enumeration(episodes: int, C: F, separate: bool) -> Method:
         "mean_noise": "sum(chance[1:4]*excess*shift)",
     }
     label = f"two absorbing states, H = {HORIZON} and K = {episodes}"
-    return Narrated(
+    return OnCases(
         [sp.Eq(sp.Symbol("mean_noise"), 0, evaluate=False)],
         label,
         [Case(label, values)],

@@ -10,7 +10,6 @@ from verification.claims import Role, claim
 from verification.method import Method
 from verification.methods.cases import Case, OnCases
 from verification.methods.inequality import Inequality
-from verification.paper.support.narrated import Narrated
 from verification.statement import to_text
 
 PLACE = "Section 3.2, comparing to Zhou et al."
@@ -85,7 +84,7 @@ def milder() -> Method:
         "least_xi": "max(abs(V - P @ V))/sqrt(max(1, variance))",
         "root_d": "sqrt(d)",
     }
-    return Narrated(
+    return OnCases(
         [sp.Lt(sp.Symbol("least_xi"), sp.sqrt(d), evaluate=False)],
         "linear MDPs with d ≥ H",
         [Case("d = H = 2, with four equally likely next states", values)],

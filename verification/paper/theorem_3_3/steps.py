@@ -6,9 +6,8 @@ import sympy as sp
 
 from verification.claims import Role, claim
 from verification.method import Method
-from verification.methods.cases import Case
+from verification.methods.cases import Case, OnCases
 from verification.methods.inequality import Inequality
-from verification.paper.support.narrated import Narrated
 
 
 @claim(
@@ -48,7 +47,7 @@ def cauchy() -> Method:
         "product": "m_norm*A_norm",
     }
     entrywise, m_norm, A_norm = sp.symbols("entrywise m_norm A_norm")
-    return Narrated(
+    return OnCases(
         [sp.Le(entrywise, m_norm * A_norm, evaluate=False)],
         "nonnegative features",
         [Case("102 samples in two dimensions, nearly all along m = (1/2, 1/2)", values)],
