@@ -1,5 +1,6 @@
 """A whole report in the terminal, with what matters most first."""
 
+import textwrap
 from collections.abc import Collection
 from itertools import groupby
 
@@ -8,8 +9,13 @@ from verification.consequences import Consequences, Erratum, Fault
 from verification.report import Report, Result
 from verification.verdicts import Verdict
 from verification.views import phrases
-from verification.views.screen import Screen
-from verification.views.terminal import print_headline, print_lines, print_result
+from verification.views.screen import LABEL, Screen
+from verification.views.terminal import STYLES, print_headline, print_result
+
+LEGEND = (
+    "Proved is exact over the scope shown. Supported means that a search or an experiment found nothing, "
+    "and would have if the bound were tightened by the factor shown."
+)
 
 
 def print_findings(
@@ -35,14 +41,22 @@ def print_findings(
         if fault is not Fault.SLIP:
             screen.heading(fault)
             _print_errata(screen, list(group))
-    if holding := [result for result in rest if result.verdict.holds]:
-        screen.heading("Claims that hold")
-        screen.paragraph(
-            "Proved is exact over the scope shown. Supported is a search or an experiment that found "
-            "nothing; it would notice a bound tightened by the factor shown."
-        )
+    holding = [result for result in rest if result.verdict.holds]
+    if mains := [result for result in holding if result.id == result.main_id]:
+        screen.heading("Main results that hold")
+        screen.paragraph(LEGEND)
         screen.blank()
-        print_lines(holding, screen, lambda result: _standing(result, consequences))
+        for result in mains:
+            print_headline(screen, result)
+            standing = filter(None, (_strength(result), phrases.gaps_phrase(result.id, consequences)))
+            screen.paragraph("; ".join(standing), "dim", indent=LABEL)
+    if below := [result for result in holding if result.id != result.main_id]:
+        screen.heading("Steps, repairs and cross-checks that hold")
+        for result in below:
+            line = textwrap.shorten(
+                f"{result.id}: {_strength(result)}", screen.width - LABEL, placeholder=" …"
+            )
+            screen.hanging(result.verdict.ljust(LABEL), line, LABEL, STYLES[result.verdict])
     _print_slips(screen, report, [e.result.id for e in errata if e.fault is Fault.SLIP])
 
 
@@ -92,17 +106,12 @@ def _print_consequences(screen: Screen, erratum: Erratum) -> None:
     screen.field("Repair", *repairs)
 
 
-def _standing(result: Result, consequences: Consequences) -> str:
+def _strength(result: Result) -> str:
     if result.verdict is Verdict.PROVED:
-        strength = (
-            f"for {result.scope}" if result.scope.startswith(("all ", "any ", "every ")) else result.scope
-        )
-    elif result.factor is not None:
-        strength = f"factor {result.factor:.3g}"
-    else:
-        strength = f"refutes {phrases.mutants_phrase(result)}"
-    gaps = phrases.gaps_phrase(result.id, consequences) if result.id == result.main_id else None
-    return f"{strength}; {gaps}" if gaps else strength
+        return f"for {result.scope}" if result.scope.startswith(("all ", "any ", "every ")) else result.scope
+    if result.factor is not None:
+        return f"factor {result.factor:.3g}"
+    return f"refutes {phrases.mutants_phrase(result)}"
 
 
 def _print_slips(screen: Screen, report: Report, computed: list[str]) -> None:
