@@ -51,9 +51,9 @@ def stated(
     """The claim that this text states. Raises InputError if it states none."""
     if expect not in EXPECTATIONS:
         raise unknown("expectation", expect, EXPECTATIONS)
-    Statement.parse(claim, variables, given)
+    comment = " ".join(Statement.parse(claim, variables, given).readings())
     build = partial(Inequality, claim, dict(variables), tuple(given), PATIENCE)
-    return StatedClaim(id=id, title=title, build=build, expect=expect)
+    return StatedClaim(id=id, title=title, comment=comment, build=build, expect=expect)
 
 
 def check(claim: str, variables: Mapping[str, str], given: Sequence[str] = (), *, seed: int = 0) -> Result:

@@ -161,7 +161,13 @@ def matrix_power(numbers: Arithmetic, matrix: Values, exponent: int) -> Values:
 def cost(name: str, *operands: Values) -> int:
     """The work of a function beyond the entries of its operands."""
     first, last = operands[0], operands[-1]
-    if name in _CUBIC:
+    if (
+        first.dtype == object
+        and (name.startswith("eig") or name in ("psd", "pd", "norm"))
+        and first.ndim == 3
+    ):
+        return first.size * (30 + 3 * min(first.shape[:2]))
+    if name in _CUBIC or (name == "norm" and first.ndim == 3):
         return first.size * (8 + len(first) // 4)
     if name in ("outer", "diag", "gram") and first.ndim == 2:
         return len(first) * len(last) * max(first.shape[-1], last.shape[-1])

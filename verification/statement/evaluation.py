@@ -67,9 +67,13 @@ class Point(Mapping[str, Values]):
     """Exact values and definitions in one rigorous number system, each worked out when first needed."""
 
     def __init__(
-        self, numbers: Rigorous, values: Mapping[str, object], definitions: Mapping[str, Tree]
+        self,
+        numbers: Rigorous,
+        values: Mapping[str, object],
+        definitions: Mapping[str, Tree],
+        max_work: int | None = None,
     ) -> None:
-        self.interpreter = Interpreter(numbers)
+        self.interpreter = Interpreter(numbers, max_work)
         self._numbers, self._values, self._definitions = numbers, values, definitions
         self._known: dict[str, Values] = {}
 
@@ -130,9 +134,14 @@ class Point(Mapping[str, Values]):
 class Decider:
     """Decides conditions at one point, and shares the work on its definitions between them."""
 
-    def __init__(self, values: Mapping[str, object], definitions: Mapping[str, Tree] | None = None) -> None:
+    def __init__(
+        self,
+        values: Mapping[str, object],
+        definitions: Mapping[str, Tree] | None = None,
+        max_work: int | None = None,
+    ) -> None:
         trees = {name: written(tree) for name, tree in (definitions or {}).items()}
-        self._balls = {precision: Point(Balls(), values, trees) for precision in PRECISIONS}
+        self._balls = {precision: Point(Balls(), values, trees, max_work) for precision in PRECISIONS}
         self._exact = Point(Exact(), values, trees)
 
     def _precisions(self) -> Iterator[int]:
@@ -156,6 +165,8 @@ class Decider:
                 return None
             except Undecided:
                 continue
+        if self._balls[PRECISIONS[0]].interpreter.work > _LIGHT_WORK:
+            return None
         try:
             return self._exact.holds(written(condition))
         except Undecided:

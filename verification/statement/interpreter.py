@@ -31,14 +31,14 @@ class Uneven(Exception):
 class Interpreter:
     """Evaluates trees in the language's own nodes, and counts the work done."""
 
-    def __init__(self, arithmetic: Arithmetic) -> None:
+    def __init__(self, arithmetic: Arithmetic, max_work: int | None = None) -> None:
         self.numbers = arithmetic
-        self.work = 0
+        self.work, self.max_work = 0, max_work or arithmetic.max_work
         self._lanes = 1
 
     def charge(self, entries: int) -> None:
         self.work += entries
-        if self.work > self.numbers.max_work or entries > 5 * _MAX_ENTRIES:
+        if self.work > self.max_work or entries > 5 * _MAX_ENTRIES:
             raise TooLarge("the evaluation is past the limit on work")
 
     def value(self, node: Tree, scope: Scope) -> Values:
@@ -82,7 +82,7 @@ class Interpreter:
 
     def _afford(self, entries: int) -> None:
         """Refuse before an array is made, not after."""
-        if entries > min(_MAX_ENTRIES, self.numbers.max_work - self.work):
+        if entries > min(_MAX_ENTRIES, self.max_work - self.work):
             raise TooLarge("an array is past the limit on size")
 
     def integer(self, node: Tree, scope: Scope) -> int:
@@ -117,6 +117,8 @@ class Interpreter:
             if order not in (nodes.ABSENT, nodes.FROBENIUS, sympy.oo, 1, 2):
                 order = self.value(order, scope)
             axis = self.integer(operands[2], scope) if operands[2:] else None
+            if len(operands) < 3 and (operands[1:] in ((), (2,))):
+                self.charge(arrays.cost(name, first))
             return arrays.norm(self.numbers, first, order, axis)
         if name == "matrix_power":
             return arrays.matrix_power(self.numbers, first, self.integer(operands[1], scope))

@@ -47,7 +47,6 @@ class _Inert:
     __repr__ = __str__
 
 
-
 for _fact in assumptions_defined:
     setattr(_Inert, f"_eval_is_{_fact}", None)
 

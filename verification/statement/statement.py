@@ -18,6 +18,7 @@ from verification.statement.interpreter import Interpreter
 from verification.statement.nodes import Tree
 from verification.statement.parser import parse
 from verification.statement.ranks import rank
+from verification.statement.readings import readings
 from verification.statement.text import literal, to_text
 from verification.statement.tokens import KEYWORDS, NAME, spelled_out
 
@@ -50,6 +51,7 @@ class Statement:
         with _within("the claim"):
             statement = cls(_condition(claim, ranks), domains, tuple(hypotheses))
         statement.check_shapes()
+        statement.readings()
         return statement
 
     @property
@@ -105,7 +107,7 @@ class Statement:
         tied = any(h.is_Relational and h.rel_op == "==" and nodes.names_in(h) <= sizes for h in self.given)
         scope = {name: np.array([3.0]) for name in self.variables}
         scope |= {name: np.array([3.0 + (0 if tied else at)]) for at, name in enumerate(sorted(sizes))}
-        interpreter = Interpreter(Floats())
+        interpreter = Interpreter(Floats(), max_work=5_000_000)
         with np.errstate(all="ignore"), contextlib.suppress(Undefined, Undecided):
             for name, domain in self.variables.items():
                 if domain.shape:
@@ -114,11 +116,16 @@ class Statement:
                 with contextlib.suppress(Undefined):
                     interpreter.holds(condition, scope)
 
+    def readings(self) -> list[str]:
+        """How ambiguous notation was understood."""
+        return list(
+            dict.fromkeys(text for tree in (self.claim, *self.given) for text in readings(tree, self.ranks))
+        )
+
     def scope_text(self) -> str:
-        """The variables and hypotheses, as they were understood."""
+        """The domains, as they were understood."""
         domains = ", ".join(f"{name}: {domain}" for name, domain in self.variables.items())
-        given = f"; given {' and '.join(map(to_text, self.given))}" if self.given else ""
-        return (domains or "no variables") + given
+        return (domains or "no variables") + ("; under the hypotheses" if self.given else "")
 
 
 @contextlib.contextmanager

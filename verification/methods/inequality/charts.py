@@ -21,6 +21,9 @@ INFINITE = 1e300
 """Odds of this size stand for the upper end of an interval."""
 
 
+_MOVES = (Way.SCALED, Way.SHIFTED, Way.MAPPED)
+
+
 class Kind(Enum):
     REAL = auto()
     MAGNITUDE = auto()
@@ -129,7 +132,7 @@ def _needs(chosen: dict[str, list[tuple[Construction, Tree]]]) -> dict[str, list
 def _fits(option: Construction, chosen: dict[str, list[tuple[Construction, Tree]]]) -> bool:
     for other, _ in chosen[option.name]:
         is_second = other.way is option.way and other.operator[0] == option.operator[0]
-        is_last_step = {other.way, option.way} <= {Way.SCALED, Way.SHIFTED}
+        is_last_step = {other.way, option.way} <= set(_MOVES)
         is_centred = other.way is Way.SHIFTED and option.way is Way.SCALED
         if (
             other.way is Way.EQUAL
@@ -182,26 +185,24 @@ class _Builder:
             value = self.stochastic(name, domain, lows)
         else:
             value = self.entries(name, domain, lows, highs)
-        moves = [step for step in steps if step.way in (Way.SCALED, Way.SHIFTED)]
+        moves = [step for step in steps if step.way in _MOVES]
         for count, step in enumerate(moves):
             before = self.define(f"{name} draft {count}", value)
-            change = nodes.substituted(step.expression, {draft(name).name: before})
-            if step.way is Way.SCALED and step.operator != "==":
-                is_cap = step.operator[0] == "<"
-                change = (
-                    Times(sympy.Rational(999_999 if is_cap else 1_000_001, 10**6), change)
-                    if "=" not in step.operator
-                    else change
-                )
-                change = self.define(
-                    f"{name} scale",
-                    (nodes.Least if is_cap else nodes.Greatest)(1, change),
-                    -1 if is_cap else 1,
-                )
-            value = (Times if step.way is Way.SCALED else Plus)(change, before)
+            value = self.moved(before, step)
         if moves:
             self.residual += [condition for step, condition in made if step is not moves[-1]]
         self.define(name, value)
+
+    def moved(self, before: Tree, step: Construction) -> Tree:
+        change = nodes.substituted(step.expression, {draft(step.name).name: before})
+        if step.way is not Way.SCALED:
+            return Plus(before, change) if step.way is Way.SHIFTED else change
+        if step.operator != "==":
+            side = -1 if step.operator[0] == "<" else 1
+            margin = 1 + sympy.Rational(side * ("=" not in step.operator), 10**6)
+            limit = (nodes.Least if side < 0 else nodes.Greatest)(1, Times(margin, change))
+            change = self.define(f"{step.name} scale", limit, side)
+        return Times(change, before)
 
     def end(self, name: str, domain: Domain, steps: list[Construction], side: int) -> Tree:
         """The tightest of the lower (side 1) or upper (side -1) bounds."""

@@ -26,6 +26,8 @@ class Way(Enum):
     """A free draft of it is multiplied by the expression, or by its minimum or maximum with 1."""
     SHIFTED = auto()
     """The expression is added to a free draft of it."""
+    MAPPED = auto()
+    """It is the expression, which is a function of a free draft of it."""
 
 
 @dataclass(frozen=True)
@@ -75,12 +77,25 @@ def _equations(
             expression = nodes.Times(expression, call("ones", *domains[name].shape))
         yield Construction(name, Way.EQUAL, "==", expression)
     yield from _scalings(relation, domains, rank(relation, ranks))
+    yield from _orthogonal(relation, domains)
     gap = nodes.minus(relation.lhs, relation.rhs)
     for name in sorted(
         nodes.names_in(gap), key=lambda name: (domains[name].structure is not Structure.NONE, name)
     ):
         if degree(gap, name, linearly=True) == 1 and not domains[name].is_integer:
             yield from _affine(gap, name, domains, rank(gap, ranks))
+
+
+def _orthogonal(relation: Tree, domains: Domains) -> Iterator[Construction]:
+    """Q'Q = I, by Cayley's transform (I - S)/(I + S) of a skew matrix S."""
+    for name in sorted(nodes.names_in(relation)):
+        pair, shape = (sympy.Symbol(name), call("transpose", sympy.Symbol(name))), domains[name].shape
+        if len(shape) != 2 or shape[0] != shape[1]:
+            continue
+        identity, skew = call("eye", shape[0]), nodes.minus(draft(name), call("transpose", draft(name)))
+        if any({call("matmul", *order), identity} == set(relation.args) for order in (pair, pair[::-1])):
+            rotation = call("matmul", nodes.minus(identity, skew), call("inv", nodes.Plus(identity, skew)))
+            yield Construction(name, Way.MAPPED, "==", rotation)
 
 
 def _affine(gap: Tree, name: str, domains: Domains, gap_rank: int) -> Iterator[Construction]:

@@ -34,7 +34,11 @@ class Descent:
     """`costs` evaluates genes on the landscape. With `to_the_end` a negative cost is minimised further."""
 
     def __init__(
-        self, landscape: Landscape, costs: Callable[[Floats], Floats], rng: np.random.Generator, to_the_end: bool
+        self,
+        landscape: Landscape,
+        costs: Callable[[Floats], Floats],
+        rng: np.random.Generator,
+        to_the_end: bool,
     ) -> None:
         self.landscape, self.costs, self.rng, self.to_the_end = landscape, costs, rng, to_the_end
         self.best: Find | None = None
@@ -74,9 +78,13 @@ class Descent:
         blank = genes[:, (costs >= NO_VALUE) & (costs < INADMISSIBLE)]
         self.blank = blank[:, np.abs(blank).max(axis=0).argmin()] if blank.size else None
         yield genes[:, costs.argmin()], float(costs.min())
-        yield from self._optimised(genes, costs, each, allowance * (1 + landscape.terrain.is_fine), start is not None)
+        yield from self._optimised(
+            genes, costs, each, allowance * (1 + landscape.terrain.is_fine), start is not None
+        )
 
-    def _optimised(self, sample: Floats, costs: Floats, each: float, allowance: float, is_warm: bool) -> evolution.Progress:
+    def _optimised(
+        self, sample: Floats, costs: Floats, each: float, allowance: float, is_warm: bool
+    ) -> evolution.Progress:
         landscape, rng, is_fine = self.landscape, self.rng, self.landscape.terrain.is_fine
         order = np.argsort(costs, kind="stable")
         size = min(int(np.clip(_GENERATION / each, 16, 96)), len(order))
@@ -89,7 +97,9 @@ class Descent:
         best = sample[:, order[0]], float(costs[order[0]])
         is_polish = is_warm and is_fine
         if not is_polish:
-            for best in evolution.differential(self.costs, sample[:, order[:size]], costs[order[:size]], sample, rng, gain):
+            for best in evolution.differential(
+                self.costs, sample[:, order[:size]], costs[order[:size]], sample, rng, gain
+            ):
                 yield best
                 if landscape.effort > 0.65 * allowance or 0 < best[1] < negligible:
                     break

@@ -35,7 +35,10 @@ def differential(
     rng: np.random.Generator,
     gain: float = _LEAST_GAIN,
 ) -> Progress:
-    """Differential evolution, with jumps: a gene may be redrawn from `fresh`, copied, rounded or shaken."""
+    """Differential evolution, with jumps: a gene may be redrawn from `fresh`, copied, rounded or shaken.
+
+    Stretching all the large genes at once follows a family towards its limit.
+    """
     count, size = genes.shape
     lanes, stagnation = np.arange(size), _Stagnation(6, gain)
     while True:
@@ -48,15 +51,18 @@ def differential(
         trials = genes + rng.uniform(0.3, 1, size) * (leaders - genes + rng.random(size) * difference)
         trials = np.where(rng.random((count, size)) < rng.choice([0.3, 1, 1], size), trials, genes)
 
-        jumps, move = leaders.copy(), rng.integers(5, size=size)
+        jumps, move = leaders.copy(), rng.integers(6, size=size)
         shake = rng.standard_normal((count, size)) * 10 ** rng.uniform(-3, 1.3, size)
         for _ in range(2):
             at = rng.integers(count, size=size)
             old = jumps[at, lanes]
             redrawn = fresh[at, rng.integers(fresh.shape[1], size=size)]
-            options = [redrawn, jumps[rng.permutation(at), lanes], np.round(old), old + shake[0], redrawn]
+            options = [redrawn, jumps[rng.permutation(at), lanes], np.round(old), old + shake[0], old, old]
             jumps[at, lanes] = np.where(rng.random(size) < 0.7, np.choose(move, options), old)
         jumps = np.where(move == 4, leaders + shake * (leaders != 0), jumps)
+
+        stretched = np.where(np.abs(leaders) > 2, leaders * np.exp(0.4 * rng.standard_normal(size)), leaders)
+        jumps = np.where(move == 5, stretched, jumps)
 
         trials = np.clip(np.where(rng.random(size) < 0.45, jumps, trials), -END - 2, END + 2)
         trial_values = costs(trials)

@@ -36,6 +36,8 @@ class Terrain:
     sizes: Mapping[str, Fraction]
     layouts: Mapping[str, type[Layout]]
     echoes: Mapping[str, str]
+    pins: Mapping[str, float]
+    """Genes of scalar coordinates that are held still, so that the search must try an extreme regime."""
     by_terms: bool = False
     is_fine: bool = False
     is_extreme: bool = False
@@ -58,21 +60,32 @@ class Landscape:
     def __init__(self, claim: Tree, terrain: Terrain) -> None:
         self.claim, self.terrain = claim, terrain
         self.layouts = {
-            c.name: terrain.layouts[c.name](c, shape_at(c.shape, terrain.sizes), 1e290 if terrain.is_extreme else 1e65)
+            c.name: terrain.layouts[c.name](
+                c, shape_at(c.shape, terrain.sizes), 1e290 if terrain.is_extreme else 1e65
+            )
             for c in terrain.chart.coordinates
         }
         self.entries = sum(layout.entries for layout in self.layouts.values())
         self.effort = 0.0
 
     def draw(self, rng: np.random.Generator, spreads: Floats) -> Floats:
-        prior = Prior(rng, spreads)
+        prior = Prior(rng, spreads, next(iter(self.terrain.pins.values()), None))
         genes = [layout.draw(prior) for layout in self.layouts.values()]
-        steps = 6 * prior.linear(len(self.terrain.echoes))
+        steps = prior.either(0.5, 6 * prior.linear(1), prior.logarithmic(len(self.terrain.echoes)))
         self.effort += 100 * len(genes) + 0.05 * sum(part.size for part in genes)
         return np.vstack([*genes, prior.either(0.1, 1000, steps)])
 
+    def unpinned(self, genes: Floats) -> Floats:
+        """The genes with the terrain's pins written into them."""
+        genes, start = genes.copy(), 0
+        for name, layout in self.layouts.items():
+            if name in self.terrain.pins:
+                genes[start] = self.terrain.pins[name]
+            start += layout.count
+        return genes
+
     def coordinates(self, genes: Floats) -> dict[str, Floats]:
-        values, start = {}, 0
+        genes, values, start = self.unpinned(genes), {}, 0
         with np.errstate(all="ignore"):
             for name, layout in self.layouts.items():
                 values[name] = layout.decode(genes[start : start + layout.count])

@@ -17,6 +17,7 @@ Floats = NDArray[np.float64]
 END = 240.0
 """A logarithmic gene beyond ±END stands for 0 or infinity."""
 _KNEE = 150.0
+_POWERS = np.array([0, 0, 0, 0, 1, 1, 1, -1, -1, -1, 0.5, -0.5, 2, -2])
 _ROUND_LOGARITHMS = np.log([1, 1, 1, 1, 2, 2, 3, 4, 5, 10, 100, 1 / 2, 1 / 2, 1 / 3, 1 / 4, 1 / 10, 1 / 100])
 
 
@@ -28,10 +29,18 @@ def magnitude(genes: Floats) -> Floats:
 
 
 class Prior:
-    """Draws genes for a batch in which each case has its own spread of magnitudes. A spread of 0 is round."""
+    """Draws genes for a batch in which each case has its own spread of magnitudes. A spread of 0 is round.
 
-    def __init__(self, rng: np.random.Generator, spreads: Floats) -> None:
+    In some cases every magnitude is a simple power of one number, as in a family that tends to a limit.
+    `unit` fixes the logarithm of that number.
+    """
+
+    def __init__(self, rng: np.random.Generator, spreads: Floats, unit: float | None) -> None:
         self.rng, self.spreads = rng, spreads
+        self.units = (
+            spreads * rng.uniform(0.5, 1.5, len(spreads)) if unit is None else np.full(len(spreads), unit)
+        )
+        self.is_family = rng.random(len(spreads)) < (0.3 if unit is None else 0.7)
 
     def uniform(self, count: int = 1) -> Floats:
         return self.rng.random((count, len(self.spreads)))
@@ -46,6 +55,8 @@ class Prior:
     def logarithmic(self, count: int = 1, vanishing: float = 0.0, infinite: float = 0.0) -> Floats:
         shape = (count, len(self.spreads))
         wide = self.rng.standard_normal(shape) * self.either(0.3, 2.0, np.broadcast_to(self.spreads, shape))
+        powers = self.units * self.rng.choice(_POWERS, shape) + self.rng.standard_normal(shape)
+        wide = np.where(self.is_family, powers, wide)
         is_round = (self.spreads == 0) | (self.uniform(count) < 0.1)
         genes = np.where(is_round, self.rng.choice(_ROUND_LOGARITHMS, shape), np.clip(wide, -END, END))
         return self.either(vanishing, -END - 1, self.either(infinite, END + 1, genes))

@@ -12,9 +12,9 @@ import sympy
 
 from verification.evidence import Evidence, Finding, Witness
 from verification.method import Method, Mutant, Probe, right_sides, with_right_side
-from verification.methods.inequality.search import Aim, Findings, Search
-from verification.methods.inequality.shrinking import shrunk
+from verification.methods.inequality.search import Aim, Search
 from verification.methods.inequality.sharpness import sharp_constant
+from verification.methods.inequality.shrinking import shrunk
 from verification.methods.inequality.slack import OPPOSED
 from verification.methods.inequality.witnesses import Case, Exact
 from verification.runs import Run
@@ -23,6 +23,7 @@ from verification.statement import (
     Statement,
     StatementError,
     compare,
+    decide,
     literal,
     nodes,
     to_text,
@@ -111,7 +112,9 @@ class Inequality(Method):
             )
 
     def judge(self, run: Run, data: Sequence[Any]) -> Evidence:
-        search = Search(self.statement, run.rng("inequality"), Aim.ANY_WITNESS if run.probe else Aim.SMALL_WITNESS)
+        search = Search(
+            self.statement, run.rng("inequality"), Aim.ANY_WITNESS if run.probe else Aim.SMALL_WITNESS
+        )
         budget = self.patience * run.budget(300_000, 450_000, 2_000_000)
         if run.probe:
             with suppress(StatementError):
@@ -148,8 +151,12 @@ class Inequality(Method):
             if search.findings.witness or search.findings.undefined:
                 return None
         detail = "z3 shows that no admissible case breaks the claim or leaves it undefined."
-        proof = detail if answer.is_proved else proofs.other_proof(self.statement, resources // 10, search.consider)
-        if proof and not search.findings.is_inhabited:
+        proof = (
+            detail
+            if answer.is_proved
+            else proofs.other_proof(self.statement, resources // 10, search.consider)
+        )
+        if proof and not search.examiner.is_inhabited:
             example = smt.ask(replace(self.statement, claim=sympy.false), resources)
             if example.is_proved:
                 return Evidence(
@@ -157,11 +164,11 @@ class Inequality(Method):
                 )
             if example.suggestion is not None:
                 search.consider(example.suggestion)
-            while not search.findings.is_inhabited and search.effort < budget and not search.findings.witness:
+            while not search.examiner.is_inhabited and search.effort < budget and not search.findings.witness:
                 search.run(search.effort + _FIRST_LOOK)
         if proof and search.findings.witness:
             raise AssertionError(f"a proved statement has a certified counterexample ({proof})")
-        if proof and search.findings.is_inhabited:
+        if proof and search.examiner.is_inhabited:
             return Evidence(Finding.PROOF, self.statement.scope_text(), proof)
         return None
 
@@ -198,7 +205,7 @@ class Inequality(Method):
         if findings.witness or findings.is_suspect:
             detail = "The search met a likely counterexample, but could not certify it within the limits."
             return Evidence(Finding.UNDECIDED, scope, detail, cases=findings.admissible)
-        if not findings.is_inhabited:
+        if not search.examiner.is_inhabited:
             detail = "The search found no case that is certain to meet the hypotheses and to have a value."
             return Evidence(Finding.UNDECIDED, scope, detail, cases=0)
         ranges = [
@@ -216,17 +223,21 @@ class Inequality(Method):
             Finding.NO_VIOLATION,
             scope,
             detail,
-            factor=self._factor(findings),
+            factor=self._factor(search),
             cases=max(findings.admissible, 1),
         )
 
-    def _factor(self, findings: Findings) -> float | None:
+    def _factor(self, search: Search) -> float | None:
         """The least ratio of the sides, if it was met where they are positive, so that scaling tightens."""
         claim = self.statement.claim
         if not claim.is_Relational or claim.rel_op in ("==", "!="):
             return None
+        is_tie = nodes.call("and", compare(">", claim.rhs, sympy.S.Zero), compare("==", *claim.args))
+        for values in map(search.examiner.values, search.findings.ties[:10]):
+            if values and decide(is_tie, values):
+                return 1.0
         finds = sorted(
-            (find for find in findings.finds if not find.terrain.by_terms), key=lambda find: find.cost
+            (find for find in search.findings.finds if not find.terrain.by_terms), key=lambda find: find.cost
         )
         for find in finds[:8]:
             if find.cost < min(OPPOSED, 600) and find.meets(compare(">", claim.rhs, sympy.S.Zero)):

@@ -1,8 +1,8 @@
 """Arguments that cover a statement's whole scope. Each shows that the claim is defined as well as true."""
 
 from collections.abc import Callable, Iterator
-from fractions import Fraction
 from dataclasses import replace
+from fractions import Fraction
 from itertools import product
 from math import prod
 

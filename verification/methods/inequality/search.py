@@ -3,8 +3,8 @@
 The course of a search depends on the seed alone. A larger budget only lets it go on for longer.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from fractions import Fraction
 from functools import partial
@@ -13,10 +13,10 @@ from math import isqrt
 
 import numpy as np
 
-from verification.methods.inequality.charts import Chart
+from verification.methods.inequality.charts import Chart, Coordinate, Kind
 from verification.methods.inequality.descent import EXPEDITION, Descent, Find
 from verification.methods.inequality.landscape import INADMISSIBLE, NO_VALUE, Landscape, Terrain
-from verification.methods.inequality.layouts import Floats
+from verification.methods.inequality.layouts import END, Floats
 from verification.methods.inequality.sizes import Sizes
 from verification.methods.inequality.slack import UNSURE
 from verification.methods.inequality.terrains import Terrains
@@ -24,7 +24,8 @@ from verification.methods.inequality.witnesses import DIGITS, Case, Examiner
 from verification.statement import Outcome, Statement
 from verification.statement.errors import TooLarge
 
-_FEW_ENTRIES = 20
+_FEW_ENTRIES = 32
+_SWEEP = 12
 
 
 class Aim(Enum):
@@ -42,10 +43,10 @@ class Findings:
     degenerate: Case | None = None
     """The same, but perhaps only because of special entries in a vector or matrix, as in 0*log(0)."""
     admissible: int = 0
-    is_inhabited: bool = False
-    """Whether some case is known exactly to meet the hypotheses and the claim."""
     is_suspect: bool = False
     """Whether floats saw a violation that exact arithmetic could neither confirm nor dismiss."""
+    ties: list[Case] = field(default_factory=list)
+    """Admissible cases in which floats cannot tell the sides apart."""
     finds: list[Find] = field(default_factory=list)
     sizes: dict[str, tuple[Fraction, Fraction]] = field(default_factory=dict)
 
@@ -73,8 +74,11 @@ class Search:
     def consider(self, values: Sizes) -> None:
         """Examine values of scalar variables that come from elsewhere."""
         domains = self.statement.variables
-        exact = {name: np.array(Fraction(round(x)) if domains[name].is_integer else x) for name, x in values.items()}
-        self._record(Case(Chart((), (), ()), {}, exact))
+        exact = {
+            name: np.array(Fraction(round(x)) if domains[name].is_integer else x)
+            for name, x in values.items()
+        }
+        self._record(Case(_direct(exact), {}, exact))
 
     def _expeditions(self) -> Iterator[None]:
         for offset in (0, 1, 2) if self.terrains.sampler.names else (0,):
@@ -84,6 +88,11 @@ class Search:
             terrain, start = self.terrains.next(number, self.findings.finds)
             if terrain is not None:
                 yield from self._explore(terrain, start)
+            if terrain is not None and terrain.sizes and not terrain.chart.coordinates:
+                # Only sizes vary, so the small ones are cheap enough to try in turn.
+                for offset in range(number * _SWEEP, (number + 1) * _SWEEP):
+                    if swept := self.terrains.swept(offset):
+                        yield from self._survey(swept)
             yield
 
     def _costs(self, landscape: Landscape, genes: Floats) -> Floats:
@@ -113,10 +122,17 @@ class Search:
         except TooLarge:
             return
         plainest = np.argsort(np.abs(genes).clip(max=3).sum(axis=0), kind="stable")
-        bands = ((-np.inf, 0, 3), (0, UNSURE, 1), (UNSURE, NO_VALUE, 5), (NO_VALUE, INADMISSIBLE, 3))
+        bands = (
+            (-np.inf, 0, 3),
+            (0, UNSURE, not self.examiner.is_inhabited),
+            (UNSURE, NO_VALUE, 5),
+            (NO_VALUE, INADMISSIBLE, 3),
+        )
         for low, high, tries in bands:
             for at in plainest[(low <= costs[plainest]) & (costs[plainest] < high)][:tries]:
-                self._record(_case(landscape, genes[:, at]).rounded(6))
+                case = _case(landscape, genes[:, at]).rounded(6)
+                if self._record(case) is Outcome.SATISFIED and low == UNSURE:
+                    self.findings.ties.append(case)
                 yield
 
     def _explore(self, terrain: Terrain, start: Floats | None) -> Iterator[None]:
@@ -128,18 +144,40 @@ class Search:
         best = descent.best
         if best is None or self.aim is Aim.WORST_CASE:
             return
+        if best.cost > 0 and (further := self._extrapolated(best)):
+            best = further
         if best.cost < 0:
             smallest = self._smallest(best) if self.aim is Aim.SMALL_WITNESS else best
             if not self._certify(smallest) and smallest is not best:
                 self._certify(best)
             return
-        is_cheap = landscape.entries < _FEW_ENTRIES and max(terrain.sizes.values(), default=0) < _FEW_ENTRIES
+        is_cheap = _is_small(landscape)
         if descent.blank is not None and is_cheap and findings.undefined is None:
             self._record(_case(landscape, descent.blank).rounded(6))
         if is_cheap and (best.cost < 1e-5 or UNSURE <= best.cost < INADMISSIBLE):
             self._record(_case(landscape, best.genes).rounded(1))
-        if best.cost < NO_VALUE and not findings.is_inhabited:
+        if best.cost < NO_VALUE and not self.examiner.is_inhabited:
             self._record(_case(landscape, best.genes))
+
+    def _extrapolated(self, find: Find) -> Find | None:
+        """A violation further along the family of a find, where floats cannot follow."""
+        rough = Landscape(self.statement.claim, find.terrain)
+        if find.terrain.is_fine or not _is_small(rough) or not 1e-6 < find.cost < 30:
+            return None
+        genes = rough.unpinned(find.genes)
+        sizes = np.where((np.abs(genes) > 2.5) & (np.abs(genes) < END), genes, 0)
+        unit = max(map(abs, find.terrain.pins.values()), default=np.abs(sizes).max(initial=0))
+        if not 5 <= unit <= 40:
+            return None
+        reach = np.array([25, 50, 135]) / unit - 1
+        steps = np.hstack([np.outer(sizes, reach), np.outer(np.round(2 * sizes / unit) * unit / 2, reach)])
+        trials = np.where(steps != 0, np.clip(genes[:, None] + steps, -END, END), genes[:, None])
+        terrain = replace(find.terrain, pins={}, is_fine=True, by_terms=False)
+        try:
+            costs = self._costs(Landscape(self.statement.claim, terrain), trials)
+        except TooLarge:
+            return None
+        return Find(terrain, trials[:, costs.argmin()], float(costs.min())) if costs.min() < 0 else None
 
     def _smallest(self, find: Find) -> Find:
         """Bisect on each size in turn for a smaller case that floats still take for a witness."""
@@ -180,7 +218,6 @@ class Search:
 
     def _record(self, case: Case) -> Outcome:
         findings, outcome = self.findings, self.examiner.outcome(self.examiner.values(case))
-        findings.is_inhabited |= outcome is Outcome.SATISFIED
         if outcome is Outcome.VIOLATED:
             findings.witness = findings.witness or case
         if outcome is Outcome.UNDEFINED and findings.undefined is None:
@@ -188,6 +225,15 @@ class Search:
                 findings.undefined = case
             findings.degenerate = findings.degenerate or case
         return outcome
+
+
+def _is_small(landscape: Landscape) -> bool:
+    return max([landscape.entries, *landscape.terrain.sizes.values()]) < _FEW_ENTRIES
+
+
+def _direct(names: Iterable[str]) -> Chart:
+    """The chart in which the variables are their own coordinates."""
+    return Chart(tuple(Coordinate(name, Kind.REAL) for name in names), (), ())
 
 
 def _case(landscape: Landscape, genes: Floats) -> Case:

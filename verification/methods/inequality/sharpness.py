@@ -7,8 +7,8 @@ from fractions import Fraction
 import numpy as np
 import sympy
 
-from verification.methods.inequality.search import Aim, Search
 from verification.methods.inequality.descent import Find
+from verification.methods.inequality.search import Aim, Search
 from verification.methods.inequality.slack import OPPOSED
 from verification.methods.inequality.witnesses import Exact
 from verification.statement import Decider, Statement, Undefined, nodes, to_text

@@ -32,17 +32,30 @@ def shrunk(examiner: Examiner, case: Case, wanted: Outcome, allowance: float) ->
     if values is None:
         return None
     domains = examiner.statement.variables
-    names = [n for n in values if n not in case.sizes and all(isinstance(x, Fraction) for x in values[n].flat)]
+    names = [
+        n for n in values if n not in case.sizes and all(isinstance(x, Fraction) for x in values[n].flat)
+    ]
     stochastic = {name for name in names if domains[name].structure is Structure.STOCHASTIC}
     limit = max(limit, examiner.effort + allowance / 2)
-    return _Shrinker(examiner, lambda v: examiner.outcome(v) is wanted, limit, stochastic).everything(values, names)
+    return _Shrinker(examiner, lambda v: examiner.outcome(v) is wanted, limit, stochastic).everything(
+        values, names
+    )
 
 
 class _Shrinker:
     def __init__(
-        self, examiner: Examiner, accepts: Callable[[Exact], bool], limit: float, stochastic: set[str] | None = None
+        self,
+        examiner: Examiner,
+        accepts: Callable[[Exact], bool],
+        limit: float,
+        stochastic: set[str] | None = None,
     ) -> None:
-        self.examiner, self.accepts, self.limit, self.stochastic = examiner, accepts, limit, stochastic or set()
+        self.examiner, self.accepts, self.limit, self.stochastic = (
+            examiner,
+            accepts,
+            limit,
+            stochastic or set(),
+        )
 
     def everything(self, values: Exact, names: list[str]) -> Exact:
         names = [name for name in names if values[name].size <= _MOST_ENTRIES]
@@ -51,7 +64,9 @@ class _Shrinker:
             together = ({n: _compressed(values[n], share) for n in names} for share in _COMPRESSIONS)
             values = self._first(values, together)
             for name in sorted(names, key=lambda name: -values[name].size):
-                values = self._first(values, ({name: simpler} for simpler in self._simpler(name, values[name])))
+                values = self._first(
+                    values, ({name: simpler} for simpler in self._simpler(name, values[name]))
+                )
             for name in names:
                 for place in np.ndindex(values[name].shape) if 1 < values[name].size <= _ONE_BY_ONE else ():
                     options = self._simpler("", np.array(values[name][place]))

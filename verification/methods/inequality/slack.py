@@ -53,7 +53,9 @@ class Gauge:
         margin = np.where(is_generous, gap + error, clear)
         size = margin / terms
         if not self.by_terms:
-            size = np.where(smaller > 0, np.minimum(np.log1p(margin / smaller), OPPOSED), OPPOSED * (1 + size))
+            size = np.where(
+                smaller > 0, np.minimum(np.log1p(margin / smaller), OPPOSED), OPPOSED * (1 + size)
+            )
         slack = np.maximum(size, TIE) * (-1 if operator == "==" else np.sign(gap))
         if self.doubt in (Doubt.HOLDS, Doubt.FAILS):
             otherwise = np.array(UNSURE if self.doubt is Doubt.HOLDS else -UNSURE)

@@ -6,7 +6,7 @@ is a proof; a model is a suggestion and no more. Every term carries the conditio
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import reduce
 from itertools import combinations
@@ -22,6 +22,8 @@ from verification.statement.nodes import Tree
 Term = Any
 _MAX_DEGREE = 12
 _MAX_NODES = 400
+_BACKSTOP_MILLISECONDS = 4000
+"""z3 does not count all its steps on polynomials of high degree. Proofs take a hundredth of this."""
 _ORDERS: dict[str, Callable[[Term, Term], Term]] = {
     "<=": lambda x, y: x <= y,
     "<": lambda x, y: x < y,
@@ -44,6 +46,13 @@ class Answer:
 
 def ask(statement: Statement, resources: int) -> Answer:
     """Is the claim defined and true wherever the hypotheses are? `resources` counts z3's steps, not time."""
+    for part in nodes.conjuncts(statement.claim):
+        if not (answer := _ask_one(replace(statement, claim=part), resources)).is_proved:
+            return answer
+    return Answer(is_proved=True)
+
+
+def _ask_one(statement: Statement, resources: int) -> Answer:
     trees = (statement.claim, *statement.hypotheses)
     if any(domain.shape for domain in statement.variables.values()):
         return Answer()
@@ -67,6 +76,7 @@ def ask(statement: Statement, resources: int) -> Answer:
     for facts in ([], translation.function_facts())[: 1 + bool(translation.logarithms)]:
         solver = z3.Tactic("qfnra-nlsat", translation.context).solver()
         solver.set("rlimit", resources)
+        solver.set("timeout", _BACKSTOP_MILLISECONDS)
         solver.add(*assumed, *translation.facts, *facts, z3.Not(goal))
         result = solver.check()
         if result == z3.unsat:
@@ -75,6 +85,8 @@ def ask(statement: Statement, resources: int) -> Answer:
             model = solver.model()
             values = {name: model.eval(translation.unknown(name), True) for name in statement.variables}
             suggestion = {name: _fraction(value) for name, value in values.items()}
+        elif solver.reason_unknown() == "timeout":
+            break
     return Answer(suggestion=suggestion)
 
 

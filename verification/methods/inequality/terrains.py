@@ -18,6 +18,7 @@ from verification.statement import Statement, Undefined
 _CHARTS = 6
 _MOST_FREE_ENTRIES = 64
 _MOST_ENTRIES = 300_000
+_PINS = (3, 5, 7, 10, 14, 20, 26, 45, 100)
 _TIGHT = 1e-7
 _STYLES: tuple[type[Layout], ...] = (Linear, Linear, Logarithmic, Patterned)
 
@@ -34,6 +35,14 @@ class Terrains:
     def plain(self, offset: int) -> Terrain | None:
         """The most direct chart, with every size this far above its least value."""
         return self._drawn(dict.fromkeys(self.sampler.names, offset), is_plain=True)
+
+    def swept(self, count: int) -> Terrain | None:
+        """A single size at this offset, or several at random offsets that grow with it."""
+        names = self.sampler.names
+        reach = 2 + int(2 * count ** (1 / len(names)))
+        return self._drawn(
+            {n: float(self.rng.integers(reach)) if names[1:] else count for n in names}, is_plain=True
+        )
 
     def next(self, number: int, finds: Sequence[Find]) -> tuple[Terrain | None, Floats | None]:
         """The terrain of an expedition, and the genes from which it starts."""
@@ -80,12 +89,17 @@ class Terrains:
     def resized(self, terrain: Terrain, sizes: Sizes, is_large: bool = False) -> Terrain | None:
         """A terrain of patterns keeps its genes' meaning at every size. Any other is laid out afresh."""
         self.effort += 300
-        if not self.sampler.admits(sizes) or (fresh := self._laid_out(sizes, terrain.chart, False, is_large)) is None:
+        if (
+            not self.sampler.admits(sizes)
+            or (fresh := self._laid_out(sizes, terrain.chart, False, is_large)) is None
+        ):
             return None
         is_patterned = all(terrain.layouts[c.name] is Patterned for c in terrain.chart.coordinates if c.shape)
         return replace(terrain, sizes=sizes) if is_patterned else fresh
 
-    def _drawn(self, offsets: Mapping[str, float], is_plain: bool = False, is_large: bool = False) -> Terrain | None:
+    def _drawn(
+        self, offsets: Mapping[str, float], is_plain: bool = False, is_large: bool = False
+    ) -> Terrain | None:
         self.effort += 400 * len(offsets)
         sizes = self.sampler.draw(self.rng, offsets)
         which = 0 if is_plain or self.rng.random() < 0.4 else int(self.rng.integers(_CHARTS))
@@ -112,15 +126,23 @@ class Terrains:
             else:
                 layouts[coordinate.name] = Linear if is_plain or rng.random() < 0.15 else style
         if is_plain:
-            return Terrain(chart, sizes, layouts, {})
+            return Terrain(chart, sizes, layouts, {}, {})
         echoes = self._echoes(chart) if rng.random() < 0.2 else {}
         by_terms = rng.random() < 0.2 and not self.ratios_only
-        return Terrain(chart, sizes, layouts, echoes, by_terms, is_extreme=rng.random() < 0.25)
+        scalars = [c.name for c in chart.coordinates if not c.shape and layouts[c.name] is Logarithmic]
+        pins = {}
+        if scalars and len(chart.coordinates) > 1 and rng.random() < 0.3:
+            pins[scalars[rng.integers(len(scalars))]] = float(rng.choice([-1, 1]) * rng.choice(_PINS))
+        return Terrain(chart, sizes, layouts, echoes, pins, by_terms, is_extreme=rng.random() < 0.25)
 
     def _echoes(self, chart: Chart) -> dict[str, str]:
         echoes = {}
         for at, coordinate in enumerate(chart.coordinates):
-            alike = [c.name for c in chart.coordinates[:at] if (c.kind, c.shape) == (coordinate.kind, coordinate.shape)]
+            alike = [
+                c.name
+                for c in chart.coordinates[:at]
+                if (c.kind, c.shape) == (coordinate.kind, coordinate.shape)
+            ]
             if alike and self.rng.random() < 0.7:
                 echoes[coordinate.name] = alike[self.rng.integers(len(alike))]
         return echoes

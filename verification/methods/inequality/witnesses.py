@@ -1,11 +1,11 @@
 """From a case that floats suggest to exact values, checked exactly."""
 
 from collections.abc import Callable, Mapping
-from typing import Any
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
 from math import floor, log10
+from typing import Any
 
 import numpy as np
 import sympy
@@ -32,6 +32,7 @@ Exact = dict[str, Values]
 
 DIGITS = (0, 1, 2, 3, 4, 6, 9, 13, 17)
 _CHECK_RATE = 4.0
+_MOST_WORK = 4_000_000
 
 
 def simplest(x: Fraction, digits: int) -> Fraction:
@@ -114,13 +115,15 @@ class Examiner:
     def __init__(self, statement: Statement) -> None:
         self.statement, self.hypotheses = statement, statement.hypotheses
         self.effort = 0.0
+        self.is_inhabited = False
+        """Whether some case certainly met the hypotheses, and did not fail the claim."""
 
     def values(self, case: Case) -> Exact | None:
         known: Exact = {
             name: np.array(size, dtype=object) for name, size in case.sizes.items()
         } | case.coordinates
         for definition in case.chart.definitions:
-            decider = Decider(known)
+            decider = Decider(known, max_work=_MOST_WORK)
             try:
                 value = decider.value(definition.expression, bits=100)
                 if definition.rounding:
@@ -138,8 +141,10 @@ class Examiner:
     def outcome(self, values: Exact | None) -> Outcome:
         if values is None:
             return Outcome.INADMISSIBLE
-        decider = Decider(values)
+        decider = Decider(values, max_work=_MOST_WORK)
         outcome = outcome_at(decider, self.hypotheses, self.statement.claim)
+        if not self.is_inhabited and outcome in (Outcome.SATISFIED, Outcome.UNDECIDED):
+            self.is_inhabited = outcome_at(decider, self.hypotheses, sympy.true) is Outcome.SATISFIED
         self.effort += 300 + _CHECK_RATE * decider.work + 20 * sum(value.size for value in values.values())
         return outcome
 
