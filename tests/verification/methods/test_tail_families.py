@@ -78,9 +78,20 @@ def test_a_true_bound_stands_and_its_neighbour_falls_to_a_certificate(bound, rig
 
 def test_the_examples_in_the_manual_run():
     page = Path(__file__).parents[3] / "book" / "manual" / "tail-bounds.md"
-    result = doctest.testfile(str(page), module_relative=False, encoding="utf-8")
+    result = doctest.testfile(
+        str(page), module_relative=False, encoding="utf-8", optionflags=doctest.ELLIPSIS
+    )
     assert result.attempted > 0
     assert result.failed == 0
+
+
+def test_a_long_walk_is_cut_to_the_horizon_of_the_claim():
+    def realised_variation(steps):
+        variables = {"n": steps, "delta": 0.04}
+        return Tail("S <= sqrt(-2*V*log(delta)) - 2*R*log(delta)/3", martingale(), variables=variables)
+
+    assert verdict_of(evidence(realised_variation(10**6))) is Verdict.REFUTED
+    assert verdict_of(evidence(realised_variation(20))) is Verdict.SUPPORTED
 
 
 def test_simulation_refutes_a_bound_that_forgets_the_dimension():

@@ -44,12 +44,9 @@ class Adversary:
         samples = []
         for sample in self.family.samples:
             for plain in self._grid():
-                values = {name: x for name, x in plain.items() if name not in sample.values and name != "p"}
-                shown = {name: x for name, x in {**sample.values, **values}.items() if abs(x) < 10**15}
-                label = f"{sample.label}, at {listed(shown)}"
-                samples.append(
-                    replace(sample, label=label, values={"p": plain["p"], **values, **sample.values})
-                )
+                values = {**plain, **sample.values, "n": self._steps(sample.values["n"])}
+                shown = {name: x for name, x in values.items() if name != "p" and abs(x) < 10**15}
+                samples.append(replace(sample, label=f"{sample.label}, at {listed(shown)}", values=values))
         return samples
 
     def readings(self, assertion: Assertion, run: Run) -> Iterator[Reading]:
@@ -63,6 +60,11 @@ class Adversary:
             if reading:
                 ceiling = min(ceiling, reading.factor)
                 yield reading
+
+    def _steps(self, wanted: int) -> Fraction:
+        """The nearest n that the claim allows."""
+        n = next(variable for variable in self.variables if variable.name == "n")
+        return n.exactly(min(max(wanted, n.low), n.high - 1))
 
     def _grid(self) -> list[Values]:
         own = self.family.domains().keys()
@@ -82,10 +84,7 @@ class Adversary:
                     self.family.member(values) if values["n"] <= MAX_STEPS else self.family.last_step(values)
                 )
         if self.family.anytime:
-            n, p = (next(v for v in self.variables if v.name == name) for name in "np")
-            for plain in self._grid():
-                steps = n.exactly(float(np.clip(MAX_STEPS, n.low, n.high - 1)))
-                yield self.family.member({**plain, "n": steps, "p": p.exactly(0.5)})
+            yield from (self.family.member({**plain, "n": self._steps(MAX_STEPS)}) for plain in self._grid())
 
     def _plainest(self, reading: Reading, member: Exact, assertion: Assertion, run: Run) -> Reading:
         """Prefer a witness at which the family's own scales are plain numbers, such as R = 1."""

@@ -159,7 +159,7 @@ class Exact(Experiment):
                 "fails": f"[{fails} for outcome in range(len(count))]",
                 "probability": total,
             },
-            given=(*dict.fromkeys(map(to_text, assertion.given)), *["t <= n"] * ("t" in listed)),
+            given=tuple(dict.fromkeys(map(to_text, assertion.given))),
             claim=f"probability <= {to_text(assertion.allowed)}",
         )
 

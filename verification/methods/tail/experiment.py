@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -82,11 +83,18 @@ class Experiment(ABC):
 
     def admits(self, assertion: Assertion) -> bool:
         """Whether every hypothesis certainly holds."""
-        decider = self.decider(assertion.names())
-        try:
-            return all(decider.decide(hypothesis) for hypothesis in assertion.given)
-        except Undefined:
-            return False
+        if (given := assertion.given) not in self._admitted:
+            decider = self.decider(assertion.names())
+            try:
+                self._admitted[given] = all(decider.decide(hypothesis) for hypothesis in given)
+            except Undefined:
+                self._admitted[given] = False
+        return self._admitted[given]
+
+    @cached_property
+    def _admitted(self) -> dict[tuple[Tree, ...], bool]:
+        """A claim's mutants share its experiments and hypotheses, so each answer is kept."""
+        return {}
 
     def number(self, name: str) -> float:
         return float(self.quantities([name], {})[name])

@@ -28,6 +28,9 @@ class Family:
     def domains(self) -> dict[str, Any]:
         return {"n": "integer >= 1", "p": "(0, 1)", **self.variables}
 
+    def hypotheses(self) -> tuple[str, ...]:
+        return (*self.given, "t <= n") if self.anytime else self.given
+
     def quantities(self) -> set[str]:
         return {"count", *self.definitions, *["t"] * self.anytime}
 

@@ -164,7 +164,7 @@ class Tail(Method):
         family, names = self._adversary.family, self._known()
         variables = [read_variable(name, domain, names) for name, domain in family.domains().items()]
         domains = (condition for v in (*variables, *self._adversary.variables) for condition in v.conditions)
-        own = (read_condition(text, names, is_open=False) for text in family.given)
+        own = (read_condition(text, names, is_open=False) for text in family.hypotheses())
         given = dict.fromkeys(map(written, (*domains, *own, *self._stated.given)))
         return replace(self._stated, given=tuple(given))
 

@@ -20,7 +20,7 @@ from verification.statement import to_text
 
 LARGEST_N = 100_000
 _LEAST_N, _MOST_N, _LEAST_MASS, _MOST_MASS = np.array(
-    [(1, 3, 1e-250, 1), (1, 60, 1e-6, 1), (60, 2000, 1e-12, 0.9), (2000, LARGEST_N, 1e-250, 1e-3)]
+    [(1, 3, 1e-250, 1), (1, 60, 1e-6, 0.9), (60, 2000, 1e-12, 0.9), (2000, LARGEST_N, 1e-250, 1e-3)]
 ).T[..., None, None]
 """The stages. An earlier one gives a witness that is easier to read."""
 _TAILS = np.array([[True, False, True], [False, True, True]])[:, None, :, None]
@@ -130,12 +130,11 @@ def _cuts(n: Array, p: Array, z: Array) -> tuple[Array, Array]:
     from scipy.special import betainc
 
     distance = np.sinh(np.moveaxis(z, -1, 0)) * np.sqrt(n * p * (1 - p) + 0.25)
-    high, low = np.clip(np.ceil(n * p + distance[0]), 0, n), np.clip(np.floor(n * p - distance[1]), 0, n)
+    high, low = np.clip(np.ceil(n * p + distance[0]), 1, n), np.clip(np.floor(n * p - distance[1]), 0, n - 1)
     masses = np.stack([betainc(high, n - high + 1, p), betainc(n - low, low + 1, 1 - p)])
-    masses = np.where(np.stack([high == 0, low == n]), 1, masses) * _TAILS
     middle = np.round(n * p)
     counts = np.array([[high, low], [np.maximum(high, middle), np.minimum(low, middle)]])
-    return counts, np.minimum(masses.sum(axis=0), 1)
+    return counts, np.minimum((masses * _TAILS).sum(axis=0), 1)
 
 
 def _offspring(rng: np.random.Generator, z: Array, scores: Array) -> Array:
