@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Collection
 from itertools import groupby
 
-from verification.claims import NoteKind
+from verification.claims import NoteKind, Role
 from verification.consequences import Consequences, Erratum, Fault
 from verification.report import Report, Result
 from verification.verdicts import Verdict
@@ -63,7 +63,9 @@ def print_findings(
 def print_outcome(screen: Screen, report: Report, consequences: Consequences) -> None:
     """The gist, in a few lines."""
     mains = [result for result in report.claims if result.id == result.main_id]
-    below = [result for result in report.claims if result.id != result.main_id]
+    below = [
+        result for result in report.claims if result.id != result.main_id and result.role is not Role.TYPO
+    ]
     screen.blank()
     if mains:
         screen.paragraph(f"{phrases.plural(len(mains), 'main result')}: {phrases.tally(mains)}.", "bold")
@@ -110,7 +112,7 @@ def _strength(result: Result) -> str:
     if result.verdict is Verdict.PROVED:
         return f"for {result.scope}" if result.scope.startswith(("all ", "any ", "every ")) else result.scope
     if result.factor is not None:
-        return f"factor {result.factor:.3g}"
+        return f"factor {phrases.number(result.factor, 3)}"
     return f"refutes {phrases.mutants_phrase(result)}"
 
 

@@ -23,8 +23,8 @@ def verdict_phrase(result: Result) -> str:
     return f"{result.verdict} (statistical)" if result.statistical else str(result.verdict)
 
 
-def number(value: float | str) -> str:
-    return value if isinstance(value, str) else f"{value:.4g}"
+def number(value: float | str, digits: int = 4) -> str:
+    return value if isinstance(value, str) else f"{float(f'{value:.{digits}g}'):,g}"
 
 
 def episodes_phrase(result: Result) -> str | None:
@@ -54,7 +54,9 @@ def dependents_phrase(ids: Sequence[str]) -> str:
 def power_phrase(result: Result) -> str | None:
     sentences = []
     if result.factor is not None:
-        sentences.append(f"The check fails once the bound is tightened by a factor of {result.factor:.3g}.")
+        sentences.append(
+            f"The check fails once the bound is tightened by a factor of {number(result.factor, 3)}."
+        )
     if result.mutants:
         sentences.append(f"It refutes {mutants_phrase(result)}.")
     return " ".join(sentences) or None

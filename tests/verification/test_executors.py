@@ -1,0 +1,100 @@
+"""Real processes and a real Dask cluster on loopback, through the command line's own path."""
+
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+from dataclasses import replace
+
+import psutil
+import pytest
+from distributed import LocalCluster
+
+from numerics.errors import InputError
+from verification import catalogue
+from verification.executors import open_executor
+from verification.referee import referee
+from verification.report import Report
+from verification.runs import Effort, Run
+
+IDS = ["corollary-2.3", "lemma-G.5", "lemma-C.7", "lemma-E.2", "lemma-E.3/inverse"]
+RUN = Run(seed=3, effort=Effort.QUICK)
+
+
+def claims():
+    return [catalogue.lookup(id) for id in IDS]
+
+
+def timeless(report):
+    return replace(report, seconds=0, claims=tuple(replace(result, seconds=0) for result in report.claims))
+
+
+@pytest.fixture(scope="module")
+def alone():
+    return timeless(referee(claims(), RUN))
+
+
+@pytest.mark.xdist_group("executors")
+def test_local_processes_give_the_same_report(alone):
+    with open_executor(jobs=3) as executor:
+        assert timeless(referee(claims(), RUN, executor)) == alone
+
+
+@pytest.mark.xdist_group("executors")
+def test_a_cluster_that_loses_a_worker_gives_the_same_report(alone):
+    cluster = LocalCluster(
+        n_workers=2, threads_per_worker=2, host="127.0.0.1", dashboard_address="127.0.0.1:0", silence_logs=50
+    )
+    killed = []
+
+    def kill_a_busy_worker(_):
+        busy = [worker.address for worker in list(cluster.scheduler.workers.values()) if worker.processing]
+        if busy and not killed:
+            killed.extend(nanny.pid for nanny in cluster.workers.values() if nanny.worker_address == busy[0])
+            os.kill(killed[0], signal.SIGKILL)
+
+    with cluster, open_executor(scheduler=cluster.scheduler_address) as executor:
+        report = referee(claims(), RUN, executor, kill_a_busy_worker)
+    assert killed
+    assert timeless(report) == alone
+
+
+def test_an_unreachable_scheduler_is_named():
+    with socket.socket() as silent:
+        silent.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"
+        with pytest.raises(InputError, match=f"cannot reach .* {address}"), open_executor(scheduler=address):
+            pass
+
+
+def test_ctrl_c_leaves_a_valid_report_and_no_process(tmp_path):
+    path = tmp_path / "report.json"
+    command = [sys.executable, "-m", "verification.cli", "verify", "--jobs", "2", "--json", path]
+    pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
+    with subprocess.Popen(command, text=True, start_new_session=True, **pipes) as process:
+        assert process.stderr.readline().startswith("Judged")
+        children = psutil.Process(process.pid).children(recursive=True)
+        os.killpg(process.pid, signal.SIGINT)
+        errors = process.stderr.read()
+    report = Report.load(path)
+    assert (process.returncode, "Traceback" in errors) == (130, False)
+    assert report.claims
+    assert sorted([*(result.id for result in report.claims), *report.unfinished]) == sorted(
+        catalogue.claims()
+    )
+    assert report.unfinished
+    assert len(children) >= 2
+    for _ in range(100):
+        if not (left := [child for child in children if _alive(child)]):
+            break
+        time.sleep(0.1)
+    assert left == []
+
+
+def _alive(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
