@@ -22,9 +22,9 @@ from scipy.special import stdtrit
 from numerics.arithmetic import Array, stored
 from numerics.atomic import write_text
 from numerics.errors import InputError
-from numerics.fitting.learning import first_best
 from numerics.fitting.settings import Setting, Variant, grid
-from numerics.fitting.trials import Trials
+from numerics.fitting.trials import RUNS_ON_COUNTS, Trials
+from numerics.fitting.tuning import first_best
 from numerics.mdp import MDP
 from numerics.planning import evaluate, plan
 from verification.executors import InProcess
@@ -78,14 +78,16 @@ def compare(
     seed: int = 0,
     executor: Executor | None = None,
     progress: Callable[[], None] = lambda: None,
+    block: int = RUNS_ON_COUNTS,
 ) -> Comparison:
     """The result does not depend on the executor. After Ctrl-C it holds the sizes that finished.
 
-    `progress` is called after each data set, of which there are 2·runs for each number of episodes.
+    `progress` is called after each data set, of which there are 2·runs for each number of episodes. On a small
+    MDP each task draws `block` of them at once: more is faster in one process, and draws other numbers.
     """
     if not 2 <= runs <= MOST_RUNS:
         raise InputError(f"the runs must number from 2 to {MOST_RUNS:,}, not {runs:,}")
-    trials, sizes = Trials.on(mdp), sorted(set(map(int, episodes)))
+    trials, sizes = Trials.on(mdp, block), sorted(set(map(int, episodes)))
     for size in sizes:
         trials.check(size)
     mdp, packed, workers = trials.mdp, _pack(trials), executor or InProcess()
@@ -99,8 +101,8 @@ def compare(
     def measure(size: int, stage: int, settings: list[Setting]) -> Array:
         """[runs, settings, 2], from fixed blocks of runs that each have their own seed."""
         futures = []
-        for block, start in enumerate(range(0, runs, trials.runs)):
-            entropy = np.random.SeedSequence(seed, spawn_key=(stage, block, size))
+        for place, start in enumerate(range(0, runs, trials.runs)):
+            entropy = np.random.SeedSequence(seed, spawn_key=(stage, place, size))
             futures.append(workers.submit(_block, packed, entropy, size, settings))
             futures[-1].add_done_callback(partial(count, min(trials.runs, runs - start)))
         return np.concatenate([future.result() for future in futures])[:runs]

@@ -135,7 +135,11 @@ def _as_numbers(labels: Array) -> Array:
 
 def _refuse_continuum(kind: str, labels: Array, rows: int) -> None:
     numbers = _as_numbers(labels)
-    if numbers.dtype.kind == "f" and (numbers % 1).any() and len(labels) > max(FEW, rows / 2):
+    if (
+        numbers.dtype.kind == "f"
+        and (numbers != np.floor(numbers)).any()
+        and len(labels) > max(FEW, rows / 2)
+    ):
         raise InputError(
             f"{kind}s such as {quote(labels[0])} look like measurements, and hardly any occurs twice; "
             "group them into levels, or pass a feature function to numerics.fitting.fit in Python"

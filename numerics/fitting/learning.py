@@ -1,26 +1,20 @@
 """`fit`: split the episodes, choose the constants by cross-validation, and run Algorithm 1."""
 
-import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable
 
 import numpy as np
 
-from numerics.arithmetic import Array
-from numerics.data import Rows
 from numerics.errors import InputError
 from numerics.files.table import quote
 from numerics.fitting.inputs import EpisodeSource, FeatureSource, as_log, cut, prepare
-from numerics.fitting.learners import Learner
 from numerics.fitting.policy import Policy
 from numerics.fitting.scale import RewardScale
-from numerics.fitting.settings import Setting, Variant, grid, variance_episodes
+from numerics.fitting.settings import Setting, Variant, grid
 from numerics.fitting.summary import Coverage, Summary
-from numerics.log import Log
+from numerics.fitting.tuning import FEWEST_TO_TUNE, Splitter, tune
 from numerics.maximisers import Maximiser
 
-FOLDS = 4
-FEWEST_TO_TUNE = 12
+LARGEST_CONSTANT = 1e100
 
 
 def fit(
@@ -67,8 +61,7 @@ def fit(
             f"{variant} needs at least 2 episodes, since it estimates the variance on some of them"
         )
 
-    data = _Data(logs[0], scale.rows(logs[1], H) if logs[1:] else None, variant, as_printed, scale, H)
-    shuffled = np.random.default_rng(seed).permutation(K)
+    data = Splitter(logs[0], scale.rows(logs[1], H) if logs[1:] else None, variant, as_printed, scale, H)
     if as_printed:
         constant = None if variant is Variant.LSVI else 1.0 if C is None else C
         settings = [Setting(variant, constant, ridge or 1.0, higher_order=True)]
@@ -77,10 +70,10 @@ def fit(
         settings = grid(variant, d, H, scale.spread, one_width if C is None else C, ridge or 1.0)
     else:
         settings = grid(variant, d, H, scale.spread, C, ridge)
-    estimates = _cross_validate(learner, settings, data, shuffled, progress) if settings[1:] else None
-    setting = settings[0 if estimates is None else first_best(estimates)]
+    rng = np.random.default_rng(seed)
+    rows, variance = data.split(rng.permutation(K))
+    setting, estimate = tune(rng, learner, settings, data, progress) if settings[1:] else (settings[0], None)
 
-    rows, variance = data.split(shuffled)
     spectra = np.array([learner.spectrum(step) for step in rows.steps]) / rows.episodes
     spanned = spectra > 1e-12 * spectra.max(axis=1, keepdims=True)
     # Where coverage fails, Section 2.2 restricts κ to the directions that are covered.
@@ -95,7 +88,7 @@ def fit(
         episodes=rows.episodes,
         variance_episodes=0 if variance is None else variance.episodes,
         pessimistic_value=float(scale.restore(learnt.v_hat[: rows.episodes].mean(), H)),
-        estimated_value=None if estimates is None else float(scale.restore(estimates.max(), H)),
+        estimated_value=None if estimate is None else float(scale.restore(estimate, H)),
         logged_return=float(logs[0].reward.sum() / K),
         coverage=Coverage(
             kappa=float(spectra.min()) if spanned.all() else 0.0,
@@ -108,45 +101,6 @@ def fit(
     return learnt.policy(summary)
 
 
-def first_best(values: Array) -> int:
-    """The first of the greatest values, so that rounding does not decide a tie."""
-    return int(np.argmax(values >= values.max() - 1e-12 * abs(values).max()))
-
-
-@dataclass(frozen=True, eq=False)
-class _Data:
-    log: Log
-    variance: Rows | None
-    variant: Variant
-    halved: bool
-    scale: RewardScale
-    horizon: int
-
-    def rows(self, episodes: Array) -> Rows:
-        return self.scale.rows(self.log.select(np.isin(self.log.episode, episodes)), self.horizon)
-
-    def split(self, episodes: Array) -> tuple[Rows, Rows | None]:
-        """D and D' from these episodes, which are in random order."""
-        if self.variance is not None or not self.variant.weighted:
-            return self.rows(episodes), self.variance
-        kept = len(episodes) // 2 if self.halved else variance_episodes(len(episodes))
-        return self.rows(episodes[kept:]), self.rows(episodes[:kept])
-
-
-def _cross_validate(
-    learner: Learner, settings: Sequence[Setting], data: _Data, shuffled: Array, progress: Callable[[], None]
-) -> Array:
-    """The value of each setting: its policy is learnt without a fold and evaluated on that fold."""
-    folds = np.arange(len(shuffled)) % FOLDS
-    algorithms = [setting.algorithm() for setting in settings]
-    estimates = []
-    for fold in range(FOLDS):
-        held = data.rows(shuffled[folds == fold])
-        estimates.append(learner.estimate(algorithms, *data.split(shuffled[folds != fold]), held))
-        progress()
-    return np.asarray(np.mean(estimates, axis=0))
-
-
 def _variant(name: str) -> Variant:
     if name not in tuple(Variant):
         raise InputError(f"the algorithm must be one of {', '.join(Variant)}, not {quote(name)}")
@@ -154,7 +108,9 @@ def _variant(name: str) -> Variant:
 
 
 def _check_constants(C: float | None, ridge: float | None) -> None:
-    if C is not None and not 0 <= C < math.inf:
-        raise InputError(f"C must be finite and at least 0, not {C}")
-    if ridge is not None and not 0 < ridge < math.inf:
-        raise InputError(f"the ridge must be finite and above 0, not {ridge}")
+    if C is not None and not 0 <= C <= LARGEST_CONSTANT:
+        raise InputError(f"C must be from 0 to {LARGEST_CONSTANT:g}, not {C}")
+    if ridge is not None and not 1 / LARGEST_CONSTANT <= ridge <= LARGEST_CONSTANT:
+        raise InputError(
+            f"the ridge must be from {1 / LARGEST_CONSTANT:g} to {LARGEST_CONSTANT:g}, not {ridge}"
+        )

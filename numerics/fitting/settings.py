@@ -7,8 +7,8 @@ from enum import StrEnum
 from numerics import algorithm
 from numerics.algorithm import Algorithm
 
-MULTIPLIERS = (0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 0.0)
-"""What multiplies (φᵀΛ̂⁻¹φ)^½ in the bonus, for rewards that span [0, 1]. The earlier wins a tie."""
+MULTIPLIERS = (0.0, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0)
+"""What multiplies (φᵀΛ̂⁻¹φ)^½ in the bonus, for rewards that span [0, 1]."""
 RIDGES = (1.0, 1e-6)
 """λ = 1 pulls rarely seen pairs towards the worst value. That guards against noise, and harms without it."""
 VARIANCE_SHARE = 0.2
@@ -60,7 +60,7 @@ def grid(
     C: float | None = None,
     ridge: float | None = None,
 ) -> list[Setting]:
-    """The settings to choose among. A given C or ridge is held fixed."""
+    """The settings to choose among, by rising C and then by ridge. A given C or ridge is held fixed."""
     unit = variant.unit(dimension, horizon)
     constants: list[float | None] = [None]
     if unit:

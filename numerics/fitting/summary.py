@@ -42,6 +42,6 @@ class Summary:
     constant C of its proof and K above thresholds that depend on the unknown κ.
     """
     estimated_value: float | None
-    """The cross-validated estimate, if anything was tuned. The best of several, it errs a little high."""
+    """The cross-validated estimate, if anything was tuned. It also guided the choice, so it can err high."""
     logged_return: float
     coverage: Coverage

@@ -19,7 +19,7 @@ from numerics.sampling import NUMPY_LIMIT
 from numerics.simulation import sample_counts
 from numerics.tabulation import FeatureTable
 
-_RUNS_ON_COUNTS = 5
+RUNS_ON_COUNTS = 5
 _LARGEST_COUNT_TABLE = 500_000
 
 
@@ -27,16 +27,17 @@ _LARGEST_COUNT_TABLE = 500_000
 class Trials:
     mdp: MDP
     scale: RewardScale
+    block: int
 
     @classmethod
-    def on(cls, mdp: MDP) -> "Trials":
+    def on(cls, mdp: MDP, block: int) -> "Trials":
         mdp = mdp.to_float()
         if mdp.terminal.all():
             raise InputError("every state of this MDP is final, so there is nothing to learn")
         scale = RewardScale.covering(*reward_range(mdp), early_ends=bool(mdp.terminal.any()))
         if mdp.features is not None and scale.needs_constant(mdp.features[~mdp.terminal]):
             mdp = replace(mdp, features=with_constant(mdp.features), nu=None, theta=None)
-        return cls(mdp, scale)
+        return cls(mdp, scale, block)
 
     @property
     def on_counts(self) -> bool:
@@ -47,7 +48,7 @@ class Trials:
     @property
     def runs(self) -> int:
         """How many data sets one call of `run` draws."""
-        return _RUNS_ON_COUNTS if self.on_counts else 1
+        return self.block if self.on_counts else 1
 
     def check(self, episodes: int) -> None:
         most = int(NUMPY_LIMIT) if self.on_counts else MAX_ROWS // self.mdp.horizon

@@ -10,6 +10,7 @@ from numerics.features import Dense
 from numerics.fitting import Box, Listed, Log, fit, load_policy, save_policy
 from numerics.fitting.evaluation import function_values, table_values
 from numerics.fitting.scale import RewardScale
+from numerics.fitting.tuning import choose
 from numerics.log import simulate
 from numerics.planning import evaluate, plan
 from numerics.problems import load_mdp
@@ -174,6 +175,16 @@ def test_off_policy_estimates_meet_the_exact_values():
     assert function_values(functions, lambda s, a: mdp.features[s, a], rows) == pytest.approx(exact, abs=0.04)
 
 
+@pytest.mark.parametrize(
+    ("means", "noise", "chosen"),
+    [([1, 2, 3, 2, 1], 0, 2), ([1, 2, 3, 2.9, 2.8], 1, 4), ([1, 2, 2, 2, 2], 0, 1), ([5, 4, 3, 2, 1], 0, 0)],
+    ids=["a clear peak", "within the noise", "equal policies", "no pessimism"],
+)
+def test_the_choice_of_c(means, noise, chosen):
+    folds = np.array(means) + noise * np.outer([1, -1] * 4, np.arange(5))
+    assert choose(np.stack([folds - 1, folds], axis=-1)) == (chosen, 1)
+
+
 def steering(episodes=300, horizon=2):
     """The best action equals the state, and is worth 1 a step."""
     rng = np.random.default_rng(0)
@@ -231,7 +242,7 @@ def test_a_table_policy_is_saved_in_the_documented_format(tmp_path):
     ("options", "message"),
     [
         ({"horizon": 3}, "cut off after 2 steps"),
-        ({"C": float("nan")}, "C must be finite"),
+        ({"C": float("nan")}, "C must be from 0"),
         ({"ridge": 0}, "ridge must be"),
         ({"algorithm": "dqn"}, "must be one of"),
         ({"features": np.ones((2, 2))}, r"shape \[S, A, d\]"),

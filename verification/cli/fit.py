@@ -6,9 +6,9 @@ from pathlib import Path
 from numerics.errors import InputError
 from numerics.fitting import TablePolicy, fit, save_policy
 from numerics.fitting.inputs import as_log
-from numerics.fitting.learning import FEWEST_TO_TUNE, FOLDS
 from numerics.fitting.settings import Variant
 from numerics.fitting.summary import Summary
+from numerics.fitting.tuning import FEWEST_TO_TUNE, FOLDS, REPEATS
 from numerics.log import Log
 from verification.cli import options, problem
 from verification.cli.status import Status
@@ -80,7 +80,7 @@ def run(arguments: argparse.Namespace) -> int:
     )
     log = as_log(arguments.episodes)
     names = ("variance_data", "algorithm", "as_printed", "C", "ridge", "horizon", "seed")
-    with progress_bar(FOLDS, "Cross-validating") as advance:
+    with progress_bar(FOLDS * REPEATS, "Cross-validating") as advance:
         policy = fit(
             log, arguments.features, progress=advance, **{name: getattr(arguments, name) for name in names}
         )
