@@ -16,13 +16,22 @@ from verification.methods.tail.assertion import Assertion
 from verification.methods.tail.events import Array, Quantities, slack, value
 from verification.methods.tail.experiment import Experiment
 from verification.methods.tail.variables import REACH, Variable
-from verification.statement import to_text
+from verification.statement import nodes, to_text
 
 LARGEST_N = 100_000
-_LEAST_N, _MOST_N, _LEAST_MASS, _MOST_MASS = np.array(
-    [(1, 3, 1e-250, 1), (1, 60, 1e-6, 0.9), (60, 2000, 1e-12, 0.9), (2000, LARGEST_N, 1e-250, 1e-3)]
+_LEAST_N, _MOST_N, _LEAST_MASS, _MOST_MASS, _MOST_VARIANCE = np.array(
+    [
+        (1, 3, 1e-250, 1, 1),
+        (1, 60, 1e-6, 0.9, 1),
+        (60, 2000, 1e-12, 0.9, 1),
+        (2000, LARGEST_N, 1e-250, 1e-3, 1),
+        (2000, LARGEST_N, 1e-250, 1e-20, 0.01),
+    ]
 ).T[..., None, None]
-"""The stages. An earlier one gives a witness that is easier to read."""
+"""The stages. An earlier one gives a witness that is easier to read.
+
+The last is kept to a small p(1 − p), since the others tend to settle where the count is nearly normal.
+"""
 _TAILS = np.array([[True, False, True], [False, True, True]])[:, None, :, None]
 """Whether the upper tail is in use, and whether the lower one is."""
 _SHAPE = (len(_MOST_N), 3, 40)
@@ -66,9 +75,7 @@ class Search:
         with np.errstate(all="ignore"):
             values = self._values(z)
             counts, mass = _cuts(values["n"], values["p"], z[..., -2:])
-            for v in self.variables:
-                if v.name == to_text(self.assertion.allowed) and v.pin is None:
-                    values[v.name] = np.minimum(values[v.name], mass * (1 - 2 * _MARGIN))
+            self._follow_cuts(values, counts, mass)
             margin, allowed, outside, is_noise = self._measured(values, counts)
             log_mass, log_allowed = np.log(np.maximum(mass, 1e-300)), np.log(np.maximum(allowed, 1e-300))
             aim, limit = margin, log_mass - log_allowed
@@ -79,6 +86,7 @@ class Search:
                 aim, limit = limit / scale, margin
             shortfall = np.maximum(_MARGIN - limit, 0) + np.maximum(np.log(_LEAST_MASS) - log_mass, 0)
             shortfall += np.maximum(log_mass - np.log(_MOST_MASS), 0) + 10 * outside
+            shortfall += np.maximum(np.log(values["p"] * (1 - values["p"]) / _MOST_VARIANCE), 0)
             scores = np.where(shortfall > 0, _INFEASIBLE - shortfall, np.minimum(aim, 0.3))
         scores = np.where(is_noise, -np.inf, scores)
         scores = np.where(
@@ -96,6 +104,26 @@ class Search:
             else:
                 values[variable.name] = variable.at(place)
         return values
+
+    def _follow_cuts(self, values: dict[str, Array], counts: Array, mass: Array) -> None:
+        """Move to its best value each variable that the cuts determine, so that it need not be searched for.
+
+        δ goes just below the mass of the tails. For large n, a threshold in the event goes to its statistic.
+        """
+        free = {v.name: v for v in self.variables if v.pin is None and not v.is_integer and v.name != "p"}
+        if (name := to_text(self.assertion.allowed)) in free:
+            values[name] = np.minimum(values[name], mass * (1 - 2 * _MARGIN))
+        event = self.assertion.event
+        for relation in () if event is None else nodes.conjuncts(event):
+            if not (relation.is_Relational and (name := to_text(relation.rhs)) in free):
+                continue
+            quantities = self.template.quantities(nodes.names_in(relation.lhs), {**values, "count": counts})
+            sign = 1 if relation.rel_op[0] == ">" else -1
+            edge = np.where(_TAILS, sign * value(relation.lhs, quantities), np.inf)
+            edge = np.broadcast_to(edge, counts.shape).min(axis=(0, 1))
+            best = sign * (edge - 4 * _MARGIN * np.abs(edge))
+            is_usable = (_MOST_N == LARGEST_N) & (free[name].low < best) & (best < free[name].high)
+            values[name] = np.where(is_usable, best, values[name])
 
     def _measured(self, values: Quantities, counts: Array) -> tuple[Array, Array, Array, Array]:
         """The slack of the event, the allowed probability, and how far the hypotheses are from holding.
