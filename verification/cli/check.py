@@ -23,7 +23,10 @@ MOST_SECONDS = 86_400
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.usage = '%(prog)s "CLAIM" [--var NAME:DOMAIN ...] [--given EXPR ...] [options]\n       %(prog)s FILE.toml [options]'
+    parser.usage = (
+        '%(prog)s "CLAIM" [--var NAME:DOMAIN ...] [--given EXPR ...] [options]\n'
+        "       %(prog)s FILE.toml [options]"
+    )
     parser.epilog = 'Example: vapvi check "x <= a^2 + b" --var x,a,b:positive --given "x <= a*sqrt(x) + b"'
     # argparse would take a condition that begins with a minus sign, such as -x<=1, for an option.
     parser._negative_number_matcher = re.compile(r"-[^-].*[<>=≤≥]")

@@ -104,7 +104,7 @@ def subscripted(base: Values, subscripts: Sequence[slice | NDArray[np.int64] | N
         if subscript.min() < -base.shape[axis] or subscript.max() >= base.shape[axis]:
             raise Undefined("an index is out of range (indices count from 0)")
         if subscript.size == 1:
-            base = base[(*[slice(None)] * axis, int(subscript[0]))]
+            base = np.moveaxis(base, axis, 0)[int(subscript[0])]
         else:
             cases = np.arange(subscript.size) % base.shape[-1]
             base = np.moveaxis(base, axis, -2)[..., subscript, cases]
@@ -161,18 +161,19 @@ def matrix_power(numbers: Arithmetic, matrix: Values, exponent: int) -> Values:
 def cost(name: str, *operands: Values) -> int:
     """The work of a function beyond the entries of its operands."""
     first, last = operands[0], operands[-1]
+    batch: int = max(first.shape[-1], last.shape[-1])
     if (
         first.dtype == object
         and (name.startswith("eig") or name in ("psd", "pd", "norm"))
         and first.ndim == 3
     ):
-        return first.size * (30 + 3 * min(first.shape[:2]))
+        return int(first.size * (30 + 3 * min(first.shape[:2])))
     if name in _CUBIC or (name == "norm" and first.ndim == 3):
         return first.size * (8 + len(first) // 4)
     if name in ("outer", "diag", "gram") and first.ndim == 2:
-        return len(first) * len(last) * max(first.shape[-1], last.shape[-1])
+        return len(first) * len(last) * batch
     if name == "matmul" and last.ndim == 3:
-        return math.prod(first.shape[:-1]) * last.shape[1] * max(first.shape[-1], last.shape[-1]) // 16
+        return int(math.prod(first.shape[:-1]) * last.shape[1]) * batch // 16
     return 0
 
 

@@ -1,16 +1,20 @@
 """Certified numbers: exact fractions for as long as they stay short, and Arb balls after that."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
 import sympy
-from flint import arb, arb_mat, ctx, fmpq, fmpq_mat, fmpz, fmpz_poly
+from flint import arb, arb_mat, ctx, fmpq, fmpq_mat, fmpz_poly
 
+from verification.statement.arithmetic import Values
 from verification.statement.binomials import binomial_distribution
 from verification.statement.errors import Undecided, Undefined
 from verification.statement.nodes import Tree
-from verification.statement.rigorous import Number, Rigorous, Rows
+from verification.statement.rigorous import Number, Rigorous, Rows, mapped
 from verification.statement.spectra import spectrum
+
+_LONG = 5000
 
 
 def _room() -> int:
@@ -67,7 +71,7 @@ def _is_small_whole(x: Number) -> bool:
 
 
 def _factorial(x: Number) -> Number:
-    return fmpq(fmpz.fac_ui(int(x))) if _is_small_whole(x) else tidy(arb(x + 1).gamma())
+    return fmpq(math.factorial(int(x))) if _is_small_whole(x) else tidy(arb(x + 1).gamma())
 
 
 def _binomial(n: Number, k: Number) -> Number:
@@ -75,7 +79,7 @@ def _binomial(n: Number, k: Number) -> Number:
         return fmpq(0)
     for few in (k, n - k):
         if _is_small_whole(few) and type(n) is fmpq and n.q == 1:
-            return tidy(fmpq((n.p - few.p + 1).rising(int(few)), fmpz.fac_ui(int(few))))
+            return tidy(fmpq((n.p - few.p + 1).rising(int(few)), math.factorial(int(few))))
     return tidy((arb(n + 1).lgamma() - arb(k + 1).lgamma() - arb(n - k + 1).lgamma()).exp())
 
 
@@ -112,7 +116,9 @@ class Balls(Rigorous):
         if constant.is_Rational:
             return fmpq(constant.p, constant.q)
         if isinstance(constant, sympy.CRootOf):
-            roots = fmpz_poly([int(term) for term in reversed(constant.poly.all_coeffs())]).complex_roots()
+            roots: Any = fmpz_poly(
+                [int(term) for term in reversed(constant.poly.all_coeffs())]
+            ).complex_roots()
             return sorted((root.real for root, _ in roots if root.imag.is_zero()), key=arb.mid)[
                 constant.index
             ]
@@ -132,6 +138,15 @@ class Balls(Rigorous):
         if x.contains_integer():
             raise Undecided("a ball contains an integer at this precision")
         return None
+
+    def apply(self, name: str, *operands: Values) -> Values:
+        if name == "power" and operands[0].size > _LONG and operands[1].size == 1 and ctx.prec <= 128:
+            # Exact fractions would not last long in a sum of this length, so a first attempt skips them.
+            bases, exponent = operands[0], operands[1].item()
+            if type(exponent) is fmpq and (exponent < 0 or exponent.q > 1) and (bases > 0).all():
+                power = arb(exponent)
+                return mapped(lambda base: arb(base) ** power, bases)
+        return super().apply(name, *operands)
 
     def function(self, name: str) -> Callable[..., Number]:
         return self._functions[name]

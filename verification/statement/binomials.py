@@ -18,6 +18,8 @@ def binomial_distribution(k: int, n: int, p: Number, room: int) -> Number:
 
 
 def _lower_tail(k: int, n: int, p: Number, room: int) -> Number:
+    total: Number
+    term: Number
     odds = (1 - p) / p
     if type(p) is fmpq and n * p.height_bits() <= room:
         total = term = (1 - p) ** n

@@ -19,6 +19,7 @@ from verification.statement.ranks import rank
 from verification.statement.text import literal
 
 _SHORT = 60
+_LEFT, _RIGHT = sympy.Symbol("left side"), sympy.Symbol("right side")
 
 
 class Outcome(StrEnum):
@@ -96,11 +97,9 @@ class Certificate:
             claim = nodes.compare(">=", nodes.over(doubled, 2), sympy.S.Zero)
         if not claim.is_Relational:
             return _shown(decider, claim, 6), "1"
-        for digits in (6, 12, 24, 48, 96):
-            left, right = (_shown(decider, side, digits) for side in claim.args)
-            if left != right:
-                return left, right
-        return _shown(decider, claim.lhs, 6), _shown(decider, claim.rhs, 6)
+        decider = Decider(trees.values, trees.definitions | {_LEFT.name: claim.lhs, _RIGHT.name: claim.rhs})
+        digits = _digits_to_differ(decider)
+        return _shown(decider, _LEFT, digits), _shown(decider, _RIGHT, digits)
 
 
 @lru_cache(maxsize=1024)
@@ -137,6 +136,22 @@ def failing_part(decider: Decider, claim: Tree) -> Tree:
             pass
         return failing_part(decider, part)
     return claim.operands[0]
+
+
+def _digits_to_differ(decider: Decider) -> int:
+    """Six, or more if the sides agree in those."""
+    try:
+        left, right = np.broadcast_arrays(decider.value(_LEFT), decider.value(_RIGHT))
+        gaps = np.broadcast_to(decider.value(nodes.minus(_LEFT, _RIGHT), bits=4), left.shape)
+    except (Undefined, Undecided):
+        return 6
+    shares = [
+        abs(arb(g)) / (abs(x) + abs(y))
+        for x, y, g in zip(left.flat, right.flat, gaps.flat, strict=True)
+        if g != 0
+    ]
+    agreed = min((-float(share.log() / arb(10).log()) for share in shares if share > 0), default=0)
+    return int(np.clip(agreed + 3, 6, 300))
 
 
 def _shown(decider: Decider, expression: Tree, digits: int) -> str:

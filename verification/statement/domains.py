@@ -113,7 +113,7 @@ def parse_domain(text: str, names: Mapping[str, Tree]) -> Domain:
         else:
             known = [*_ARRAYS, "real", "integer", "positive", "nonnegative"]
             raise StatementError(f"unknown domain '{word[:40]}'{suggestion(word, known)}")
-    rest = rest[match.end() if match else 0 :]
+    rest = re.sub(r"^\{?([^.]+)\.\.+([^.}]+)\}?$", r"[\1,\2]", rest[match.end() if match else 0 :])
     if rest[:1] in ("(", "[") and rest[-1] in ")]":
         ends = _listed(rest[1:-1], names)
         if len(ends) != 2:

@@ -86,6 +86,7 @@ def _inverses(stack: Values) -> Values:
 def _spectra(stack: Values, moduli: bool) -> Values:
     size = np.abs(stack).max(axis=(1, 2), keepdims=True)
     stack = stack / np.where(size > 0, size, 1)
+    roots: Values
     if (np.abs(stack - stack.swapaxes(1, 2)) <= 1e-9).all():
         roots = np.linalg.eigvalsh(stack)
     else:
@@ -105,7 +106,7 @@ class Floats:
     step_cost = 1500
 
     def constant(self, number: Tree) -> Values:
-        if number.is_Rational and abs(number.p).bit_length() < 1000:
+        if number.is_Rational and max(abs(number.p), number.q).bit_length() < 1000:
             return np.array([number.p / number.q])
         return np.array([float(number)])
 

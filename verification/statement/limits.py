@@ -37,5 +37,5 @@ def _constant(tree: Tree) -> arb | None:
             return None
         parts.append(part)
     if isinstance(tree, Power):
-        return parts[0] ** parts[1]
+        return arb(parts[0] ** parts[1])
     return sum(parts, arb(0)) if isinstance(tree, Plus) else math.prod(parts, start=arb(1))

@@ -5,6 +5,8 @@ That would change where a statement is defined, so each node here is a subclass 
 keeps its arguments as they were written.
 """
 
+# mypy: disable-error-code="misc"
+
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import Any

@@ -26,7 +26,7 @@ def rank(node: Tree, ranks: Mapping[str, int]) -> int:
         return 1 + rank(node.args[0], inner)
     if isinstance(node, nodes.Index):
         base, *subscripts = node.args
-        added = subscripts.count(nodes.NEW_AXIS)
+        added = int(subscripts.count(nodes.NEW_AXIS))
         kept = sum(isinstance(subscript, nodes.Slice) for subscript in subscripts)
         return rank(base, ranks) + added - (len(subscripts) - added - kept)
     return isinstance(node, nodes.Array) + max((rank(part, ranks) for part in node.args), default=0)

@@ -2,20 +2,29 @@
 
 from collections.abc import Iterator, Mapping
 
+import sympy
+
 from verification.statement import nodes
 from verification.statement.errors import StatementError
 from verification.statement.nodes import Tree
 from verification.statement.ranks import rank
 from verification.statement.text import to_text
 
+_SPECTRAL = ("psd", "pd", "trace", "det", "inv", "eigenvalues", "eigmin", "eigmax", "eigabs")
 
-def readings(tree: Tree, ranks: Mapping[str, int]) -> Iterator[str]:
-    """A sentence for each reading that was chosen. Raises StatementError where neither is safe."""
+
+def readings(tree: Tree, ranks: Mapping[str, int], is_operator: bool = False) -> Iterator[str]:
+    """A sentence for each reading that was chosen. Raises StatementError where neither is safe.
+
+    `is_operator` says that the tree is inside a function, such as the trace, that takes it as an operator.
+    """
     if isinstance(tree, nodes.Each):
         ranks = dict(ranks)
         for clause in tree.args[1:]:
             ranks[clause.args[0].name] = rank(clause.args[1], ranks) - 1
     parts = tree.operands if isinstance(tree, nodes.Call) else tree.args
+    if not nodes.is_call(tree, "norm") and any(part in (sympy.oo, -sympy.oo) for part in parts):
+        raise StatementError(f"inf is not a number, in {to_text(tree)[:60]}")
     inner = [rank(part, ranks) for part in parts]
     is_inner = nodes.is_call(tree, "matmul") and inner == [1, 1]
     if (
@@ -31,10 +40,17 @@ def readings(tree: Tree, ranks: Mapping[str, int]) -> Iterator[str]:
     elif type(tree) is nodes.Times and {1, 2} <= set(inner):
         yield "A*x multiplies each row of A by x, entry by entry; A @ x is the matrix product."
     elif type(tree) in (nodes.Power, nodes.Log, nodes.Exp) and inner[0] == 2:
+        if is_operator:
+            raise StatementError(
+                f"{to_text(tree)[:60]} would act on each entry of the matrix: write A^k, A @ A or inv(A) "
+                "for a matrix power, or a comprehension over the entries"
+            )
         yield "**, /, sqrt, exp and log act on each entry of a matrix; A^k and inv(A) are matrix powers."
     elif type(tree) is nodes.Plus and {0, 2} <= set(inner):
         yield "A number added to a matrix is added to every entry; c*eye(d) adds it to the diagonal."
     elif tree.is_Relational and tree.rel_op not in ("==", "!=") and 2 in inner:
         yield "Matrices are compared entry by entry; psd(B - A) is the Loewner order."
+    is_inverse = nodes.is_call(tree, "matmul") and any(type(p) is nodes.Power and p.exp == -1 for p in parts)
+    is_operator = is_inverse or nodes.is_call(tree, *_SPECTRAL) or (is_operator and rank(tree, ranks) == 2)
     for part in parts:
-        yield from readings(part, ranks)
+        yield from readings(part, ranks, is_operator)

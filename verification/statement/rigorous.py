@@ -136,8 +136,12 @@ class Rigorous(ABC):
 
     def ascending(self, items: list[Number]) -> list[Number]:
         """If two numbers cannot be told apart, a network of minima and maxima encloses each place."""
+
+        def order(x: Number, y: Number) -> int:
+            return self.sign(x - y)
+
         try:
-            return sorted(items, key=cmp_to_key(lambda x, y: self.sign(x - y)))
+            return sorted(items, key=cmp_to_key(order))
         except Undecided:
             least, greatest = self.function("min"), self.function("max")
             for stop in range(len(items), 1, -1):

@@ -84,7 +84,7 @@ class Statement:
             left, right = matrix.operands
             if left == right:
                 return matrix.name == "outer" or self.is_symmetric(left)
-            return nodes.call("transpose", left) == right or nodes.call("transpose", right) == left
+            return bool(nodes.call("transpose", left) == right or nodes.call("transpose", right) == left)
         return isinstance(matrix, nodes.Plus | nodes.Times) and all(
             rank(part, self.ranks) != 1 and self.is_symmetric(part) for part in matrix.args
         )

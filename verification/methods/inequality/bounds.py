@@ -167,7 +167,7 @@ def degree(node: Tree, name: str, linearly: bool = False) -> Tree | None:
     if isinstance(node, nodes.Index | nodes.Each):
         is_plain = all(name not in nodes.names_in(part) for part in node.args[1:])
         return degree(node.args[0], name, linearly) if is_plain else None
-    parts = [
+    parts: list[Tree] = [
         degree(part, name, linearly)
         for part in (node.operands if isinstance(node, nodes.Call) else node.args)
     ]

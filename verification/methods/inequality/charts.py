@@ -217,7 +217,9 @@ class _Builder:
         return self.define(f"{name} {'low' if side > 0 else 'high'}", tightest, side)
 
     def entries(self, name: str, domain: Domain, lows: list[Construction], highs: list[Construction]) -> Tree:
-        whole = (lambda x: call("floor", x)) if domain.is_integer else (lambda x: x)
+        def whole(x: Tree) -> Tree:
+            return call("floor", x) if domain.is_integer else x
+
         closed = [domain.is_integer or any("=" in step.operator for step in steps) for steps in (lows, highs)]
         free = f"{name} free"
         if not lows and not highs:

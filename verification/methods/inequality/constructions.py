@@ -127,7 +127,7 @@ def _affine(gap: Tree, name: str, domains: Domains, gap_rank: int) -> Iterator[C
 
 def _scale(relation: Tree, name: str) -> tuple[str, Tree] | None:
     """The relation as `t operator expression`, for the factor t by which the variable may be multiplied."""
-    degrees = degree(relation.lhs, name), degree(relation.rhs, name)
+    degrees: tuple[Tree, Tree] = degree(relation.lhs, name), degree(relation.rhs, name)
     if None in degrees or degrees[0] == degrees[1] or 0 in relation.args:
         return None
     if degrees[0] < degrees[1]:

@@ -162,7 +162,7 @@ def _draw_sequence(prior: Prior, flat: float, vanishing: float, infinite: float)
 
 
 def _sequence(genes: Floats, length: int) -> Floats:
-    """A head, a body and a last entry, times i**p * r**i, with one of four sign patterns; or that reversed."""
+    """A head, a body and an end, times i**p * r**i, in one of four sign patterns and two directions."""
     level, sign, body, last, split, power, decay, signs, reverse = genes
     at = np.arange(length)[:, None]
     at = np.where(reverse > 0.6, length - 1 - at, at)

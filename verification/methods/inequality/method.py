@@ -5,26 +5,21 @@ from contextlib import suppress
 from copy import copy
 from dataclasses import replace
 from itertools import islice
-from math import exp
 from typing import Any, Self
 
 import sympy
 
-from verification.evidence import Evidence, Finding, Witness
+from verification.evidence import Evidence, Finding
 from verification.method import Method, Mutant, Probe, right_sides, with_right_side
+from verification.methods.inequality import reports
 from verification.methods.inequality.search import Aim, Search
-from verification.methods.inequality.sharpness import sharp_constant
 from verification.methods.inequality.shrinking import shrunk
-from verification.methods.inequality.slack import OPPOSED
-from verification.methods.inequality.witnesses import Case, Exact
 from verification.runs import Run
 from verification.statement import (
     Outcome,
     Statement,
     StatementError,
     compare,
-    decide,
-    literal,
     nodes,
     to_text,
     written,
@@ -41,7 +36,8 @@ class Inequality(Method):
 
     Conditions are text in the statement language or sympy relations; equations and the Loewner order are
     welcome too. `variables` maps each name to its domain, such as "positive", "integer>=1" or "psd(d)".
-    `patience` multiplies the number of evaluations that the search may make.
+    `patience` multiplies the number of evaluations that the search may make. `scope` describes the
+    variables in the report, in place of the list of their domains.
     """
 
     name = "inequality"
@@ -52,9 +48,10 @@ class Inequality(Method):
         variables: Mapping[str, str],
         given: Sequence[str | Tree] = (),
         patience: float = 1,
+        scope: str = "",
     ) -> None:
         self.statement = Statement.parse(claim, variables, given)
-        self.patience = patience
+        self.patience, self.scope = patience, scope
 
     def _with(self, statement: Statement, patience: float | None = None) -> Self:
         changed = copy(self)
@@ -92,7 +89,9 @@ class Inequality(Method):
 
     def pinned(self, name: str, value: Tree) -> Self:
         given = (compare("==", sympy.Symbol(name), written(value)), *self.statement.given)
-        return self._with(replace(self.statement, given=given))
+        pinned = self._with(replace(self.statement, given=given))
+        pinned.scope = ""
+        return pinned
 
     def probes(self) -> Iterator[Probe]:
         """The mutants of the bound, and each hypothesis dropped. They share one budget."""
@@ -112,6 +111,10 @@ class Inequality(Method):
             )
 
     def judge(self, run: Run, data: Sequence[Any]) -> Evidence:
+        evidence = self._evidence(run)
+        return replace(evidence, scope=self.scope or evidence.scope)
+
+    def _evidence(self, run: Run) -> Evidence:
         search = Search(
             self.statement, run.rng("inequality"), Aim.ANY_WITNESS if run.probe else Aim.SMALL_WITNESS
         )
@@ -124,19 +127,14 @@ class Inequality(Method):
             if search.findings.witness is None and (evidence := self._by_proof(search, budget)):
                 return evidence
             search.run(budget)
-        findings = search.findings
+        findings, examiner = search.findings, search.examiner
         if findings.witness:
-            values = self._written(search, findings.witness, Outcome.VIOLATED, 0 if run.probe else _SHRINKING)
-            if values is not None:
-                return self._refutation(values, search, None if run.probe else run)
+            values = shrunk(examiner, findings.witness, Outcome.VIOLATED, 0 if run.probe else _SHRINKING)
+            return reports.refutation(self.statement, values, findings, run, 400_000 * self.patience**0.5)
         if findings.undefined and not run.probe:
-            values = self._written(search, findings.undefined, Outcome.UNDEFINED, _SHRINKING / 4)
-            if values is not None:
-                summary = f"The hypotheses hold, but the claim has no value: {search.examiner.fault(values)}."
-                witness = Witness(summary, (self.statement.certificate(values),))
-                detail = "The search found no violation where the claim is defined."
-                return Evidence(Finding.UNDEFINED, self.statement.scope_text(), detail, witness)
-        return self._support(search)
+            values = shrunk(examiner, findings.undefined, Outcome.UNDEFINED, _SHRINKING / 4)
+            return reports.undefined(self.statement, values)
+        return reports.support(search)
 
     def _by_proof(self, search: Search, budget: float) -> Evidence | None:
         """A proof, unless the hypotheses may be vacuous; or a witness that z3 suggests."""
@@ -170,76 +168,4 @@ class Inequality(Method):
             raise AssertionError(f"a proved statement has a certified counterexample ({proof})")
         if proof and search.examiner.is_inhabited:
             return Evidence(Finding.PROOF, self.statement.scope_text(), proof)
-        return None
-
-    def _written(self, search: Search, case: Case, wanted: Outcome, allowance: float) -> Exact | None:
-        examiner = search.examiner
-        values = shrunk(examiner, case, wanted, allowance) if allowance else examiner.values(case)
-        return values if values is not None and examiner.is_writable(values) else None
-
-    def _refutation(self, values: Exact, search: Search, run: Run | None) -> Evidence:
-        certificate = self.statement.certificate(values)
-        if run is None:
-            return Evidence(Finding.COUNTEREXAMPLE, "", witness=Witness("", (certificate,)))
-        left, right = certificate.sides()
-        if nodes.is_call(self.statement.claim, "psd", "pd"):
-            summary = f"The least eigenvalue is {left}."
-        elif any(formula.is_Relational for formula in self.formulas()):
-            summary = f"The left side is {left} and the right side is {right}."
-        else:
-            summary = "The claim is false here."
-        sharp = sharp_constant(
-            self.statement, values, run.rng("sharp constant"), 400_000 * self.patience**0.5
-        )
-        return Evidence(
-            Finding.COUNTEREXAMPLE,
-            self.statement.scope_text(),
-            "The witness meets every hypothesis and breaks the claim, in rational or ball arithmetic.",
-            Witness(summary, (certificate,)),
-            cases=search.findings.admissible or None,
-            figures={sharp.name: sharp.estimate} if sharp else {},
-        )
-
-    def _support(self, search: Search) -> Evidence:
-        findings, scope = search.findings, self.statement.scope_text()
-        if findings.witness or findings.is_suspect:
-            detail = "The search met a likely counterexample, but could not certify it within the limits."
-            return Evidence(Finding.UNDECIDED, scope, detail, cases=findings.admissible)
-        if not search.examiner.is_inhabited:
-            detail = "The search found no case that is certain to meet the hypotheses and to have a value."
-            return Evidence(Finding.UNDECIDED, scope, detail, cases=0)
-        ranges = [
-            f"{name} from {literal(low)} to {literal(high)}" for name, (low, high) in findings.sizes.items()
-        ]
-        if len(findings.sizes) < len(self.statement.variables):
-            ranges.append("magnitudes from 1e-60 to 1e60, as the domains allow")
-        detail = (
-            f"No violation in {max(findings.admissible, 1):,} admissible cases; searched {', '.join(ranges)}."
-        )
-        if findings.degenerate and (values := search.examiner.values(findings.degenerate)):
-            place = ", ".join(f"{name} = {literal(value)}" for name, value in values.items())
-            detail += f" Cases without a value were passed over ({search.examiner.fault(values)} at {place})."
-        return Evidence(
-            Finding.NO_VIOLATION,
-            scope,
-            detail,
-            factor=self._factor(search),
-            cases=max(findings.admissible, 1),
-        )
-
-    def _factor(self, search: Search) -> float | None:
-        """The least ratio of the sides, if it was met where they are positive, so that scaling tightens."""
-        claim = self.statement.claim
-        if not claim.is_Relational or claim.rel_op in ("==", "!="):
-            return None
-        is_tie = nodes.call("and", compare(">", claim.rhs, sympy.S.Zero), compare("==", *claim.args))
-        for values in map(search.examiner.values, search.findings.ties[:10]):
-            if values and decide(is_tie, values):
-                return 1.0
-        finds = sorted(
-            (find for find in search.findings.finds if not find.terrain.by_terms), key=lambda find: find.cost
-        )
-        for find in finds[:8]:
-            if find.cost < min(OPPOSED, 600) and find.meets(compare(">", claim.rhs, sympy.S.Zero)):
-                return float(f"{exp(find.cost):.4g}")
         return None

@@ -34,7 +34,7 @@ def other_proof(statement: Statement, resources: int, consider: Consider) -> str
     if name := by_calculus(statement, resources):
         return f"The slack is not negative at one value of {name}, and grows away from it (sympy and z3)."
     if boxes := by_intervals(statement):
-        return f"Ball arithmetic verifies the claim on {boxes:,} boxes that cover the domain."
+        return f"Ball arithmetic verifies the claim on boxes that cover the domain ({boxes:,} in all)."
     return None
 
 

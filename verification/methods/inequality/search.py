@@ -147,7 +147,7 @@ class Search:
         if best.cost > 0 and (further := self._extrapolated(best)):
             best = further
         if best.cost < 0:
-            smallest = self._smallest(best) if self.aim is Aim.SMALL_WITNESS else best
+            smallest = best if self.aim is Aim.ANY_WITNESS and _is_small(landscape) else self._smallest(best)
             if not self._certify(smallest) and smallest is not best:
                 self._certify(best)
             return
@@ -217,7 +217,10 @@ class Search:
         return outcome is Outcome.VIOLATED
 
     def _record(self, case: Case) -> Outcome:
-        findings, outcome = self.findings, self.examiner.outcome(self.examiner.values(case))
+        findings, values = self.findings, self.examiner.values(case)
+        outcome = self.examiner.outcome(values)
+        if outcome in (Outcome.VIOLATED, Outcome.UNDEFINED) and not self.examiner.is_writable(values or {}):
+            return Outcome.UNDECIDED
         if outcome is Outcome.VIOLATED:
             findings.witness = findings.witness or case
         if outcome is Outcome.UNDEFINED and findings.undefined is None:
@@ -228,7 +231,9 @@ class Search:
 
 
 def _is_small(landscape: Landscape) -> bool:
-    return max([landscape.entries, *landscape.terrain.sizes.values()]) < _FEW_ENTRIES
+    return landscape.entries < _FEW_ENTRIES and all(
+        n < _FEW_ENTRIES for n in landscape.terrain.sizes.values()
+    )
 
 
 def _direct(names: Iterable[str]) -> Chart:

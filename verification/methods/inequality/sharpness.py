@@ -106,12 +106,14 @@ def _repairing_direction(claim: Tree, start: Tree, witness: Exact) -> int | None
 
 
 def _worst_ratio(statement: Statement, rng: np.random.Generator, budget: float) -> float | None:
-    """The largest factor by which the claim fails, unless that is large or still grows with sizes or magnitudes."""
+    """The largest factor by which the claim fails, unless that is large or seems to grow without limit."""
     finds = Search(statement, rng, Aim.WORST_CASE).run(budget).finds
     worst = min(finds, key=lambda find: find.cost, default=None)
     if worst is None or not -min(OPPOSED, np.log(_FARTHEST)) < worst.cost < 0:
         return None
-    smaller = [f.cost for f in finds if _size(f) <= max(_size(worst) / 2, 3) and not f.terrain.is_extreme]
+    smaller = [
+        f.cost for f in finds if _size(f) <= max(_size(worst) / 2, Fraction(3)) and not f.terrain.is_extreme
+    ]
     return float(np.exp(-worst.cost)) if min(smaller, default=0) < worst.cost + 0.01 else None
 
 

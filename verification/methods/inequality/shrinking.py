@@ -18,7 +18,7 @@ _ONE_BY_ONE = 16
 _COMPRESSIONS = (0.02, 0.1, 0.3, 0.5, 0.75)
 
 
-def shrunk(examiner: Examiner, case: Case, wanted: Outcome, allowance: float) -> Exact | None:
+def shrunk(examiner: Examiner, case: Case, wanted: Outcome, allowance: float) -> Exact:
     """Simplify the coordinates, which keeps the hypotheses, and then the values themselves."""
 
     def keeps_outcome(coordinates: Exact) -> bool:
@@ -29,8 +29,7 @@ def shrunk(examiner: Examiner, case: Case, wanted: Outcome, allowance: float) ->
     limit = examiner.effort + allowance
     coordinates = _Shrinker(examiner, keeps_outcome, limit).everything(case.coordinates, [*case.coordinates])
     values = examiner.values(case.with_coordinates(coordinates))
-    if values is None:
-        return None
+    assert values is not None, "the case was examined before"
     domains = examiner.statement.variables
     names = [
         n for n in values if n not in case.sizes and all(isinstance(x, Fraction) for x in values[n].flat)

@@ -10,7 +10,7 @@ from verification.methods.inequality.charts import conditions_of, size_names
 from verification.statement import Statement, Undecided, Undefined, evaluate_floats, nodes
 
 Sizes = dict[str, Fraction]
-_LONGEST_SUM, _LONGEST_VECTOR, _TALLEST_MATRIX, _WIDEST_MATRIX = 400_000, 4000, 2000, 100
+_LONGEST_SUM, _LONGEST_VECTOR, _TALLEST_MATRIX, _WIDEST_MATRIX = 1_000_000, 4000, 2000, 100
 _TRIES = 64
 
 

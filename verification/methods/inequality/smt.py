@@ -251,7 +251,7 @@ class _Translation:
 
     def _enclosed(self, constant: Tree, unknown: Term) -> Term:
         try:
-            value = Decider({}).value(constant)[()]
+            value: Any = Decider({}).value(constant).item()
         except (Undefined, Undecided):
             return unknown
         if isinstance(value, fmpq):

@@ -71,7 +71,7 @@ class Terrains:
         return terrain and replace(terrain, is_fine=True, by_terms=False), None
 
     def _promising(self, finds: Sequence[Find]) -> Find | None:
-        """A find with little slack. One with none is a case of equality, which says nothing of other sizes."""
+        """A find with little slack. A case of equality says nothing of other sizes."""
         loose = [f for f in finds if abs(f.cost) > _TIGHT and f.cost < UNSURE and not f.terrain.is_fine]
         loose.sort(key=lambda find: (find.terrain.by_terms, find.cost))
         return loose[int(self.rng.random() ** 3 * len(loose))] if loose else None

@@ -32,7 +32,7 @@ Exact = dict[str, Values]
 
 DIGITS = (0, 1, 2, 3, 4, 6, 9, 13, 17)
 _CHECK_RATE = 4.0
-_MOST_WORK = 4_000_000
+_MOST_WORK = 8_000_000
 
 
 def simplest(x: Fraction, digits: int) -> Fraction:
@@ -155,11 +155,3 @@ class Examiner:
         except StatementError:
             return False
         return True
-
-    def fault(self, values: Exact) -> str:
-        """Why the claim is undefined at these values."""
-        try:
-            Decider(values).decide(self.statement.claim)
-        except Undefined as error:
-            return str(error)
-        raise ValueError("the claim is defined here")

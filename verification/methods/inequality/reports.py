@@ -1,0 +1,96 @@
+"""What a search found, as evidence."""
+
+from math import exp
+
+import sympy
+
+from verification.evidence import Evidence, Finding, Witness
+from verification.methods.inequality.search import Findings, Search
+from verification.methods.inequality.sharpness import sharp_constant
+from verification.methods.inequality.witnesses import Exact
+from verification.runs import Run
+from verification.statement import Statement, Undefined, compare, decide, literal, nodes
+
+_LARGEST_LOG_FACTOR = 600
+_LONGEST_PLACE = 120
+
+
+def refutation(statement: Statement, values: Exact, findings: Findings, run: Run, budget: float) -> Evidence:
+    """`budget` is the effort that may go into the sharp constant."""
+    certificate = statement.certificate(values)
+    if run.probe:
+        return Evidence(Finding.COUNTEREXAMPLE, statement.scope_text(), witness=Witness("", (certificate,)))
+    left, right = certificate.sides()
+    parts = nodes.conjuncts(statement.claim)
+    if all(nodes.is_call(part, "psd", "pd") for part in parts):
+        summary = f"The least eigenvalue is {left}."
+    elif all(part.is_Relational for part in parts):
+        summary = f"The left side is {left} and the right side is {right}."
+    else:
+        summary = "The claim is false here."
+    sharp = sharp_constant(statement, values, run.rng("sharp constant"), budget)
+    return Evidence(
+        Finding.COUNTEREXAMPLE,
+        statement.scope_text(),
+        "The witness meets every hypothesis and breaks the claim, in rational or ball arithmetic.",
+        Witness(summary, (certificate,)),
+        cases=findings.admissible or None,
+        figures={sharp.name: sharp.estimate} if sharp else {},
+    )
+
+
+def undefined(statement: Statement, values: Exact) -> Evidence:
+    summary = f"The hypotheses hold, but the claim has no value: {_fault(statement, values)}."
+    detail = "The search found no violation where the claim is defined."
+    witness = Witness(summary, (statement.certificate(values),))
+    return Evidence(Finding.UNDEFINED, statement.scope_text(), detail, witness)
+
+
+def support(search: Search) -> Evidence:
+    statement, findings = search.statement, search.findings
+    scope, cases = statement.scope_text(), max(findings.admissible, 1)
+    if findings.is_suspect:
+        detail = "The search met a likely counterexample, but could not certify it within the limits."
+        return Evidence(Finding.UNDECIDED, scope, detail, cases=cases)
+    if not search.examiner.is_inhabited:
+        detail = (
+            "The search found no case that certainly meets the hypotheses and is within the limits on size."
+        )
+        return Evidence(Finding.UNDECIDED, scope, detail, cases=0)
+    if not statement.variables:
+        return Evidence(Finding.UNDECIDED, scope, "Neither balls nor exact algebra can tell the sides apart.")
+    ranges = [
+        f"{name} from {literal(low)} to {literal(high)}" for name, (low, high) in findings.sizes.items()
+    ]
+    if len(findings.sizes) < len(statement.variables):
+        ranges.append("magnitudes from 1e-60 to 1e60 where the domains allow")
+    detail = f"No violation in {cases:,} admissible cases; searched {', '.join(ranges)}."
+    if findings.degenerate and (values := search.examiner.values(findings.degenerate)):
+        place = ", ".join(f"{name} = {literal(value)}" for name, value in values.items())
+        example = _fault(statement, values) + (f" at {place}" if len(place) <= _LONGEST_PLACE else "")
+        detail += f" Cases in which special entries leave the claim undefined were passed over ({example})."
+    return Evidence(Finding.NO_VIOLATION, scope, detail, factor=_factor(search), cases=cases)
+
+
+def _fault(statement: Statement, values: Exact) -> str:
+    try:
+        decide(statement.claim, values)
+    except Undefined as error:
+        return str(error)
+    raise ValueError("the claim is defined here")
+
+
+def _factor(search: Search) -> float | None:
+    """The least ratio of the sides among cases in which they are positive, so that scaling tightens."""
+    claim = search.statement.claim
+    if not claim.is_Relational or claim.rel_op in ("==", "!="):
+        return None
+    is_positive = compare(">", claim.rhs, sympy.S.Zero)
+    for values in map(search.examiner.values, search.findings.ties[:10]):
+        if values and decide(nodes.call("and", is_positive, compare("==", *claim.args)), values):
+            return 1.0
+    finds = [f for f in search.findings.finds if not f.terrain.by_terms and 0 < f.cost < _LARGEST_LOG_FACTOR]
+    for find in sorted(finds, key=lambda find: find.cost)[:8]:
+        if find.meets(is_positive):
+            return float(f"{exp(find.cost):.4g}")
+    return None
