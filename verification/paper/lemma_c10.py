@@ -43,6 +43,7 @@ def lemma(algorithm: str = SOUND, regimes: Sequence[Regime] = ()) -> Method:
     statement="The largest distance from σ̂² to σ*² grows no faster than C H³√d/√(κK), where C is "
     "logarithmic.",
     hypotheses=IN_WORDS,
+    comment="There is no sweep in d: the instances whose weights vary all have d = 4.",
 )
 def lemma_exponents() -> Method:
     return exponents("largest_star_variance_error", bounds.C * bounds.OPTIMAL_VARIANCE_RATE, (K, H, kappa))

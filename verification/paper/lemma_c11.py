@@ -5,15 +5,16 @@ from collections.abc import Sequence
 import sympy as sp
 
 from theory import upper_bound as bounds
-from theory.symbols import H, kappa
-from theory.thresholds import ENOUGH_EPISODES, LOG_FACTOR
+from theory.symbols import H, K, kappa
+from theory.thresholds import ENOUGH_EPISODES, LOG_FACTOR, M2
 from verification.claims import Note, NoteKind, Role, claim
 from verification.method import Method
 from verification.methods.inequality import Inequality
 from verification.methods.rate import Family, Limit
 from verification.paper.support.measurements import SOUND
+from verification.paper.support.parameters import with_logarithm
 from verification.paper.support.regimes import Regime, weighted
-from verification.paper.support.trials import IN_WORDS, at_most, trial
+from verification.paper.support.trials import IN_WORDS, at_most, faults, trial, within
 from verification.statement import compare
 
 _PLACE = "Appendix C.5"
@@ -32,6 +33,7 @@ _PLACE = "Appendix C.5"
         "lemma-G.4",
         "lemma-G.5",
         "lemma-C.3/weights",
+        "lemma-C.3/concentration",
         "lemma-C.3/weyl",
         "lemma-C.3/condition-number",
         "lemma-C.11/bracket",
@@ -41,6 +43,23 @@ _PLACE = "Appendix C.5"
 )
 def lemma(algorithm: str = SOUND, regimes: Sequence[Regime] = ()) -> Method:
     return trial(at_most("width", bounds.WIDTH), algorithm, regimes or [weighted()])
+
+
+@claim(
+    "lemma-C.11/sharp",
+    role=Role.CHECK,
+    place=_PLACE,
+    title="The widths in Λ and in Λ* agree, up to Lemma C.8's error",
+    statement="With probability 1 − δ, each of the two widths is at most 1 + ε times the other, where ε is "
+    "the bound of Lemma C.8.",
+    hypotheses=IN_WORDS,
+    uses=["lemma-C.8", "lemma-C.10/deviation", "lemma-C.3/loewner"],
+    comment="A V̂ that varies too little only shrinks the width, so the lemma itself cannot notice it.",
+    variants=faults("wrong-step"),
+)
+def sharp(algorithm: str = SOUND, regimes: Sequence[Regime] = ()) -> Method:
+    relation = within(bounds.width, bounds.width_star, 1 + bounds.VALUE_ERROR)
+    return trial(relation, algorithm, regimes or [weighted()])
 
 
 @claim(
@@ -62,8 +81,8 @@ def bracket() -> Method:
         Family(label="H = m and K = m¹³", parameter=m, values={**fixed, "H": m, "K": m**13}, members=members),
         given=ENOUGH_EPISODES[:2],
         log_factor=LOG_FACTOR,
-        summary="At H = {H} and K = {K}, past both thresholds, the product that should be at most 1 is "
-        "{lhs}.",
+        summary="M2 has H¹² where this argument needs H¹⁴. At H = {H}, κ = {kappa} and K = {K}, past M1 and "
+        "M2, the term H⁴/κ² · H³√d/√(κK) under the bracket's root is {lhs}, where it must be at most 1.",
         argument="K = H¹³ passes M2 in the end, and the product then grows as √H, whatever Õ hides.",
     )
 
@@ -72,19 +91,41 @@ def bracket() -> Method:
     "lemma-C.11/repaired",
     role=Role.REPAIR,
     place=_PLACE,
-    title="If V̂ is within 1 of V*, its σ² is at most 4σ*²",
-    statement="If V̂ is within 1 of V*, then so are their standard deviations, and the floored variance of "
-    "V̂ is at most 4 times that of V*. The Loewner order then gives Lemma C.11.",
-    hypotheses=["The bound of Lemma C.8 is at most 1"],
-    uses=["lemma-C.8", "lemma-C.10/deviation", "lemma-C.3/loewner"],
+    title="Deviations within 1 give σ² ≤ 4σ*², which is enough",
+    statement="If the standard deviations of V̂ and V* differ by at most 1, the floored variance of V̂ is at "
+    "most 4 times that of V*.",
+    uses=["lemma-C.8", "lemma-C.11/threshold", "lemma-C.10/deviation", "lemma-C.3/loewner"],
     repairs=["lemma-C.11/bracket"],
-    comment="It asks for K ≥ Õ(H⁴d/κ), which up to logarithms is far less than M2.",
+    comment="They do once the bound of Lemma C.8 is at most 1, and the Loewner order then gives Lemma C.11. "
+    "That asks for K ≥ Õ(H⁴d/κ), which M2 ensures unless the logarithm is enormous.",
 )
 def repaired() -> Method:
     variables = {"sd_hat": "real>=0", "sd_star": "real>=0"}
     return Inequality(
         "max(1, sd_hat**2) <= 4*max(1, sd_star**2)", variables, given=["abs(sd_hat - sd_star) <= 1"]
     )
+
+
+@claim(
+    "lemma-C.11/threshold",
+    role=Role.CHECK,
+    place=_PLACE,
+    title="Past M2 the bound of Lemma C.8 is at most 1",
+    statement="Past M2, the bound of Lemma C.8 with the proof's C is at most 1. L stands for log((λ + "
+    "K)H/(λδ)).",
+    hypotheses=["K > M2", "H ≥ 6", "1/2 < L ≤ 80000"],
+    comment="For H ≤ 5 Lemma C.11 needs no argument. The two logarithms in C are replaced by L and 3L, which "
+    "bound them since λ < 1 and K ≥ 12.",
+)
+def threshold() -> Method:
+    larger = {
+        logarithm: (3 if logarithm.has(H) else 1) * LOG_FACTOR
+        for logarithm in bounds.PROOF_CONSTANT.atoms(sp.log)
+    }
+    error = bounds.VALUE_ERROR.subs(bounds.C, bounds.PROOF_CONSTANT.xreplace(larger))
+    limits = [compare(">", LOG_FACTOR, sp.Rational(1, 2)), compare("<=", LOG_FACTOR, 80000)]
+    given = [compare(">", K, M2), compare(">=", H, 6), *limits]
+    return with_logarithm([compare("<=", error, 1)], given, LOG_FACTOR)
 
 
 NOTES = (

@@ -86,17 +86,28 @@ def population() -> Method:
     case = Case(
         "a two-armed bandit whose first arm is drawn too seldom, as happens with probability above δ",
         {**sizes, "mu": [F(1, 2), F(1, 2)], "phi": [1, 0], "w": [1, 0], "draws": 3730},
-        given=["binomcdf(draws, K, mu[0]) > delta"],
+        given=["chance > delta"],
     )
     definitions = {
         "kappa": "min(mu)",
+        "chance": "binomcdf(draws, K, mu[0])",
         "A": "inv(diag([draws, K - draws]) + lambda*eye(d))",
         "B": "inv(diag(mu))",
         "sample_norms": "sqrt((phi @ A @ phi)*(w @ A @ w))",
         "population_norms": "sqrt((phi @ B @ phi)*(w @ B @ w))",
+        "excess": "K*sample_norms/population_norms",
     }
     relation = at_most("sample_norms", sp.Symbol("population_norms") / K)
-    return OnCases([relation], case.label, [case], definitions=definitions, given=[_ENOUGH])
+    return OnCases(
+        [relation],
+        case.label,
+        [case],
+        definitions=definitions,
+        given=[_ENOUGH],
+        summary="Lemma G.6 gives 4/K, not 1/K. With two arms tried equally, φ = w = (1, 0) and K = {K} ≥ M3, "
+        "the first arm is drawn at most {draws} times with probability {chance} > δ = {delta}. The product "
+        "of the two norms is then at least {excess} times what the step allows.",
+    )
 
 
 @claim(
@@ -104,13 +115,15 @@ def population() -> Method:
     role=Role.REPAIR,
     place="Appendix C.2",
     title="The unweighted covariance gives the same bound",
-    statement="The ridge bias is at most λ‖w‖ over the least eigenvalue of Λ̂. Here ‖w‖ ≤ 1 + (H − 1)√d, "
-    "and Λ̂ is at least the unweighted covariance over H², whose least eigenvalue Lemma G.5 bounds at level "
-    "δ/H. The quotient is within the bound of Lemma C.2. L stands for log(2d/δ), which exceeds 1/2.",
+    statement="Take 1 + (H − 1)√d for ‖w‖, and for the least eigenvalue of Λ̂ that of the unweighted "
+    "covariance over H², as Lemma G.5 bounds it at level δ/H. Then λ‖w‖ over that eigenvalue is within the "
+    "bound of Lemma C.2. L stands for log(2d/δ), which exceeds 1/2.",
     hypotheses=["K ≥ M3"],
-    uses=["lemma-C.2/identity", "lemma-G.5"],
+    uses=["lemma-C.2/identity", "lemma-G.5", "lemma-G.9/triangle", "corollary-2.3/weights"],
     repairs=["lemma-C.2/population"],
-    comment="It costs nothing. It also supplies the union over h, and needs no independence of the weights.",
+    comment="That quotient bounds the ridge bias, since σ̂² ≤ H², so the repair costs nothing. It also "
+    "supplies the union over h and needs no independence of the weights, so it holds for any bonus, as "
+    "footnote 13 says.",
 )
 def repaired() -> Method:
     logarithm = sp.log(2 * d / delta)

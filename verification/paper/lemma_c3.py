@@ -12,8 +12,8 @@ from verification.method import Method
 from verification.methods.inequality import Inequality
 from verification.paper.support.measurements import SOUND
 from verification.paper.support.parameters import with_logarithm
-from verification.paper.support.regimes import Regime
-from verification.paper.support.trials import MODEL, at_most, trial
+from verification.paper.support.regimes import Regime, weighted
+from verification.paper.support.trials import MODEL, at_most, faults, trial, within
 from verification.statement import compare
 
 _PLACE = "Appendix C.2.1"
@@ -41,6 +41,23 @@ _PLACE = "Appendix C.2.1"
 )
 def lemma(algorithm: str = SOUND, regimes: Sequence[Regime] = ()) -> Method:
     return trial(at_most("width_hat", bounds.WIDTH_HAT), algorithm, regimes, ENOUGH_EPISODES[:2])
+
+
+@claim(
+    "lemma-C.3/sharp",
+    role=Role.CHECK,
+    place=_PLACE,
+    title="The widths in Λ̂ and in Λ agree, up to Lemma C.7's error",
+    statement="With probability 1 − δ, each of the two widths is at most √(1 + ε) times the other, where ε "
+    "is the bound of Lemma C.7.",
+    hypotheses=[MODEL, "K > max{M1, M2}"],
+    uses=["lemma-C.7", "lemma-C.3/loewner"],
+    comment="Weights that are too large only shrink the width, so the lemma itself cannot notice them.",
+    variants=faults("no-weights", "sigma-for-variance", "no-floor"),
+)
+def sharp(algorithm: str = SOUND, regimes: Sequence[Regime] = ()) -> Method:
+    relation = within(bounds.width_hat, bounds.width, sp.sqrt(1 + bounds.VARIANCE_ERROR))
+    return trial(relation, algorithm, regimes or [weighted()], ENOUGH_EPISODES[:2])
 
 
 @claim(
@@ -77,7 +94,7 @@ def concentration(algorithm: str = SOUND, regimes: Sequence[Regime] = ()) -> Met
     "lemma-C.3/weyl",
     role=Role.STEP,
     place="Appendices C.2.1 and C.5",
-    title="The spectrum of Λ/K lies between κ/(2H²) and 2",
+    title="Past M1, Weyl's bounds lie between κ/(2H²) and 2",
     statement="Past M1, the bounds that Weyl's inequality gives for the extreme eigenvalues of Λ/K are at "
     "most 2 and at least κ/(2H²). L stands for log(2d/δ).",
     hypotheses=["K > M1"],

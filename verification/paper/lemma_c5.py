@@ -3,32 +3,19 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction as F
-from typing import Any, cast
 
-import numpy as np
 import sympy as sp
 
+from theory import ridge
 from theory import upper_bound as bounds
 from theory.symbols import d
 from verification.claims import Note, NoteKind, Role, claim
-from verification.evidence import Evidence
 from verification.method import Method
 from verification.methods.inequality import Inequality
-from verification.methods.tail import Tail
 from verification.paper.support.measurements import SOUND
-from verification.paper.support.regimes import DELTA, Regime, weighted
-from verification.paper.support.trials import (
-    HYPOTHESES,
-    IN_WORDS,
-    SETTING,
-    at_most,
-    experiments,
-    exponents,
-    faults,
-    trial,
-    usual,
-)
-from verification.runs import Run
+from verification.paper.support.regimes import Regime, weighted
+from verification.paper.support.ridge_cases import DECOMPOSITION, WRONG_SIGNS, identities
+from verification.paper.support.trials import IN_WORDS, SETTING, at_most, exponents, faults, trial, usual
 
 _PLACE = "Appendix C.2.2"
 
@@ -50,23 +37,6 @@ def lemma(algorithm: str = SOUND, regimes: Sequence[Regime] = ()) -> Method:
     return trial(at_most("bellman_error", bounds.BELLMAN_ERROR), algorithm, regimes)
 
 
-class _WithSmallestConstant(Tail):
-    """Also reports, for each experiment, the proof's C beside the least C that covers 1 − δ of its runs."""
-
-    def judge(self, run: Run, data: Sequence[Any]) -> Evidence:
-        evidence = super().judge(run, data)
-        needed: dict[Regime, list[float]] = {}
-        for job, block in zip(self.jobs(run), data, strict=True):
-            needed.setdefault(cast(Regime, job.arguments[0]), []).extend(block["least_constant"])
-        figures = dict(evidence.figures)
-        for regime, constants in needed.items():
-            figures[f"C of the proof ({regime.label})"] = float(regime.C)
-            figures[f"smallest C that covers ({regime.label})"] = float(
-                np.quantile(constants, float(1 - DELTA))
-            )
-        return replace(evidence, figures=figures)
-
-
 @claim(
     "lemma-C.5/bonus",
     role=Role.STEP,
@@ -76,20 +46,21 @@ class _WithSmallestConstant(Tail):
     hypotheses=IN_WORDS,
     uses=["lemma-C.5/decomposition", "lemma-C.5/cauchy", "lemma-C.2", "lemma-C.4", "theorem-3.2/thresholds"],
     comment="This is the form, with Λ̂, that Lemma C.1 needs. The proof passes through it before applying "
-    "Lemma C.3.",
+    "Lemma C.3. The scope gives the proof's C on each instance, and the factor how much smaller it could be.",
     variants=faults("wrong-step"),
 )
 def bonus(algorithm: str = SOUND, regimes: Sequence[Regime] = ()) -> Method:
-    relation = at_most("bellman_error", bounds.BONUS)
-    return _WithSmallestConstant(relation, experiments(algorithm, regimes or usual()), given=HYPOTHESES)
+    regimes = regimes or usual()
+    scope = "; ".join(f"{regime.label}, with C = {regime.C}" for regime in regimes)
+    return replace(trial(at_most("bellman_error", bounds.BONUS), algorithm, regimes), scope=scope)
 
 
 @claim(
     "lemma-C.5/calibrated",
     role=Role.CHECK,
     place=_PLACE,
-    title="On the gambles, C = 3/2 already covers the Bellman error",
-    statement="Algorithm 1 run with C = 3/2, thousands of times less than the proof needs, has a bonus that "
+    title="On one instance C = 3/2 already covers the Bellman error",
+    statement="Algorithm 1 run with C = 3/2, far less than the proof needs, has a bonus that "
     "covers the Bellman error with probability 1 − δ on the instance with active weights.",
     hypotheses=IN_WORDS[:-1],
     comment="In the normal limit that is three standard deviations. It says nothing of other instances or "
@@ -123,6 +94,32 @@ def cauchy() -> Method:
     variables = {"d": "integer>=1", "Lambda": "pd(d)", "phi": "vector(d)", "v": "vector(d)"}
     relation = "abs(phi @ inv(Lambda) @ v) <= sqrt(phi @ inv(Lambda) @ phi)*sqrt(v @ inv(Lambda) @ v)"
     return Inequality(relation, variables)
+
+
+@claim(
+    "lemma-C.5/decomposition",
+    role=Role.STEP,
+    place="Equations (8) and (32)",
+    title="The Bellman error is a ridge bias minus a noise term",
+    statement="φᵀ(w − ŵ) is term (i) minus term (ii), and term (i) equals λφᵀΛ̂⁻¹w.",
+    uses=["theorem-3.2/weighted-ridge"],
+    repairs=["lemma-C.5/decomposition-printed"],
+    comment="This is the sign that the authors meant. They go on to bound each term in absolute value.",
+)
+def decomposition() -> Method:
+    return identities(DECOMPOSITION, ridge.TWO_TERMS, ridge.RIDGE_BIAS)
+
+
+@claim(
+    "lemma-C.5/decomposition-printed",
+    role=Role.TYPO,
+    place="Equations (8) and (32)",
+    title="The Bellman error is term (i) plus term (ii)",
+    statement="As printed, φᵀ(w − ŵ) is the sum of terms (i) and (ii).",
+    comment="The sign plays no part later. The left side of (8) also has T̂ twice, where the first is T.",
+)
+def decomposition_printed() -> Method:
+    return identities(DECOMPOSITION, ridge.PRINTED_TWO_TERMS, summary=WRONG_SIGNS)
 
 
 NOTES = (Note("lemma-C.5", NoteKind.TYPO, _PLACE, "The sum that defines Λ_h starts at τ = h, for τ = 1."),)

@@ -13,7 +13,7 @@ from verification.methods.rate import Family, Limit
 from verification.paper.support.measurements import SOUND
 from verification.paper.support.parameters import with_logarithm
 from verification.paper.support.regimes import Regime
-from verification.paper.support.trials import IN_WORDS, MODEL, at_most, exponents, faults, trial
+from verification.paper.support.trials import CEILING, IN_WORDS, MODEL, at_most, exponents, faults, trial
 from verification.statement import compare
 
 _PLACE = "Appendix C.4.2"
@@ -26,7 +26,14 @@ _PLACE = "Appendix C.4.2"
     title="V̂ is within Õ(H²√(d/(κK))) of V*",
     statement="With probability 1 − δ, at every h and s, V̂ is within Õ(H²√d/√(κK)) of V*.",
     hypotheses=IN_WORDS,
-    uses=["remark-C.9", "lemma-C.5/bonus", "lemma-C.8/largest-width", "lemma-C.8/remainder", "lemma-G.7"],
+    uses=[
+        "lemma-C.1",
+        "lemma-C.5",
+        "lemma-C.5/bonus",
+        "lemma-C.8/largest-width",
+        "lemma-C.8/remainder",
+        "lemma-G.7",
+    ],
     comment="The proof's constant is 8C: each of its two steps gives twice the largest bonus, H times. The "
     "lemma does not repeat √d > ξ and λ < κ, but rests on Lemma C.5, so they are taken as standing "
     "hypotheses.",
@@ -43,9 +50,10 @@ def lemma(algorithm: str = SOUND, regimes: Sequence[Regime] = ()) -> Method:
     title="The error of V̂ hides no power of K, H, d or κ",
     statement="The largest error of V̂ grows no faster than C H²√d/√(κK), where C is logarithmic.",
     hypotheses=IN_WORDS,
+    comment=CEILING,
 )
 def lemma_exponents() -> Method:
-    return exponents("largest_value_error", bounds.C * bounds.VALUE_RATE)
+    return exponents("value_error_ceiling", bounds.C * bounds.VALUE_RATE)
 
 
 @claim(
@@ -88,7 +96,8 @@ def largest_width(algorithm: str = SOUND, regimes: Sequence[Regime] = ()) -> Met
     place=_PLACE,
     title="K > C H⁴κ² makes the remainder negligible",
     statement="Once K exceeds a constant times H⁴κ², the remainder 2H⁴√d/K is Õ(H²√d/√(κK)).",
-    comment="It takes H⁴κ, which M1 exceeds in any case.",
+    comment="It takes H⁴κ. The condition is judged alone, as the proof cites it; the lemma also assumes M1, "
+    "which is enough.",
 )
 def threshold() -> Method:
     m = sp.Symbol("m", positive=True)
@@ -105,7 +114,8 @@ def threshold() -> Method:
         Family(label="H = m², κ = 1/m² and K = m⁵", parameter=m, values=values, members=(4, 100, 10**4)),
         given=[compare(">", K, H**4 * kappa**2)],
         log_factor=LOG_FACTOR,
-        summary="At H = {H} and K = {K} the remainder is {ratio} times the rate.",
+        summary="At H = {H}, κ = {kappa} and K = {K}, far past H⁴κ², the remainder 2H⁴√d/K is {ratio} times "
+        "H²√d/√(κK), and the ratio grows without limit.",
         argument="K/(H⁴κ²) = m, so the family is past the threshold in the end, whatever its constant.",
     )
 

@@ -11,7 +11,7 @@ from verification.method import Method
 from verification.methods.identity import Identity
 from verification.paper.support.measurements import SOUND
 from verification.paper.support.regimes import Regime
-from verification.paper.support.trials import IN_WORDS, at_most, exponents, trial
+from verification.paper.support.trials import CEILING, IN_WORDS, at_most, exponents, trial
 
 _PLACE = "Appendix C.4.2"
 
@@ -24,7 +24,7 @@ _PLACE = "Appendix C.4.2"
     statement="With probability 1 − δ, from every h and s, the value of π̂ is within Õ(H²√d/√(κK)) + "
     "O(H⁴√d/K) of V*. This is equation (18).",
     hypotheses=IN_WORDS,
-    uses=["lemma-C.1", "lemma-C.5/bonus", "lemma-C.8/largest-width"],
+    uses=["lemma-C.1", "lemma-C.5", "lemma-C.5/bonus", "lemma-C.8/largest-width"],
     comment="The proof's constant is 4C: Lemma C.1 gives twice the largest bonus, H times.",
 )
 def remark(algorithm: str = SOUND, regimes: Sequence[Regime] = ()) -> Method:
@@ -39,11 +39,11 @@ def remark(algorithm: str = SOUND, regimes: Sequence[Regime] = ()) -> Method:
     statement="The largest gap between V* and the value of π̂ grows no faster than C H²√d/√(κK), where C is "
     "logarithmic.",
     hypotheses=IN_WORDS,
-    comment="The remark calls H² loose and √(d/κ) roughly tight; the fitted exponents speak to both, for "
-    "Algorithm 1.",
+    comment=f"{CEILING} The remark calls H² loose and √(d/κ) roughly tight; the fitted exponents speak to "
+    "both, for Algorithm 1.",
 )
 def remark_exponents() -> Method:
-    return exponents("largest_policy_gap", bounds.C * bounds.VALUE_RATE)
+    return exponents("policy_gap_ceiling", bounds.C * bounds.VALUE_RATE)
 
 
 @claim(

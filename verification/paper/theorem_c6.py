@@ -12,7 +12,7 @@ from verification.methods.identity import Identity
 from verification.methods.inequality import Inequality
 from verification.paper.support.measurements import SOUND
 from verification.paper.support.regimes import Regime
-from verification.paper.support.trials import IN_WORDS, at_most, exponents, faults, trial
+from verification.paper.support.trials import CEILING, IN_WORDS, at_most, exponents, faults, trial
 from verification.statement import compare
 
 
@@ -37,13 +37,14 @@ def theorem(algorithm: str = SOUND, regimes: Sequence[Regime] = ()) -> Method:
     "theorem-C.6/exponents",
     role=Role.CHECK,
     place="Appendix C.3",
-    title="The lead over the output hides no power of K, H, d or κ",
-    statement="The lead of the hardest rival grows no faster than C√d times its path width, where C is "
-    "logarithmic.",
+    title="The lead of π* hides no power of K, H, d or κ",
+    statement="The lead of π* over the output grows no faster than C√d times its path width in Λ, where C "
+    "is logarithmic.",
     hypotheses=IN_WORDS,
+    comment=CEILING,
 )
 def theorem_exponents() -> Method:
-    return exponents("lead", bounds.C * sp.sqrt(d) * bounds.path_width)
+    return exponents("regret_ceiling", bounds.C * sp.sqrt(d) * sp.Symbol("optimal_path_width", positive=True))
 
 
 @claim(
@@ -57,7 +58,14 @@ def theorem_exponents() -> Method:
 def remainder() -> Method:
     summed = sp.summation(2 * bounds.BONUS_REMAINDER, (sp.Symbol("h"), 1, H))
     grid = {d: [1, 4], H: [1, 2], K: [100]}
-    return Identity({"form": bounds.THEOREM_REMAINDER}, {"form": summed}, grid, "all d, H and K")
+    return Identity(
+        {"form": bounds.THEOREM_REMAINDER},
+        {"form": summed},
+        grid,
+        "all d, H and K",
+        summary="At d = {d}, H = {H} and K = {K}, twice the remainder summed over the steps is {left}, and "
+        "the printed term is {right}.",
+    )
 
 
 @claim(
@@ -65,7 +73,7 @@ def remainder() -> Method:
     role=Role.REPAIR,
     place="Equations (11) and (17)",
     title="The main term absorbs a second 2H⁴√d/K",
-    statement="Every path width is at least H/√(K + λd), and √d times that is at least 2H⁴√d/K.",
+    statement="√d times H/√(K + λd), the least that a path width can be, is at least 2H⁴√d/K.",
     hypotheses=["K ≥ 8H⁶, which M2 implies", "λd ≤ 1, which λ < κ implies"],
     uses=["theorem-3.2/least-width"],
     repairs=["theorem-C.6/remainder"],

@@ -123,6 +123,15 @@ def test_exact_points_with_a_falling_symbol(relation, power, verdict):
     assert not result.statistical
 
 
+@pytest.mark.parametrize(
+    ("middle", "verdict"),
+    [(2, Verdict.SUPPORTED), (10**3, Verdict.INCONCLUSIVE), (Fraction(1, 10**3), Verdict.INCONCLUSIVE)],
+)
+def test_a_middle_point_off_the_line_of_the_ends_is_noticed(middle, verdict):
+    points = [Point({"K": k, "error": y * k}) for k, y in ((10, 1), (10**3, middle), (10**5, 1))]
+    assert judged(Exponents(sp.Le(error, K, evaluate=False), [Sweep("exact", K, points)])).verdict is verdict
+
+
 def test_an_edit_that_is_outgrown_beyond_the_members_is_not_supported():
     assert judged(limit("1/sqrt(K)"), "bound=1e200*bound").verdict is Verdict.INCONCLUSIVE
 

@@ -16,7 +16,7 @@ from numerics.instances import bandit
 from numerics.mdp import linear_mdp
 from numerics.planning import suboptimality
 from numerics.simulation import sample_counts
-from verification.paper import lemma_c5_decomposition
+from verification.paper import lemma_c5
 from verification.paper.lemma_c4 import independence as c4
 from verification.paper.lemma_d1 import result as d1
 from verification.paper.lemma_g10.memorising import memorised_error
@@ -138,7 +138,7 @@ def test_the_closed_form_of_xi_meets_numerics(horizon, p):
         (d1.lemma, "bound=sqrt(log(2/delta)/(2*K)) + 1/K", Verdict.SUPPORTED),
         (d1.lemma, "bound=bound*log(K)**5", Verdict.REFUTED),
         (t33.theorem, "bound=sqrt(d/(kappa*K))", Verdict.SUPPORTED),
-        (lemma_c5_decomposition.decomposition_printed, "form=term_i - noise_term", Verdict.PROVED),
+        (lemma_c5.decomposition_printed, "form=term_i - noise_term", Verdict.PROVED),
         (regressions.weighted, "form=form + 0*X.T @ (r*V)", Verdict.SUPPORTED),
         (
             regressions.weighted,

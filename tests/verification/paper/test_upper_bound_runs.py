@@ -1,5 +1,6 @@
 """The shared runs of Algorithm 1 behind Theorem 3.2 and Appendix C."""
 
+from dataclasses import replace
 from fractions import Fraction as F
 from itertools import product
 
@@ -21,7 +22,7 @@ from verification.paper import lemma_c2, lemma_c5, theorem_c6
 from verification.paper.lemma_c4 import result as lemma_c4
 from verification.paper.lemma_c7 import result as lemma_c7
 from verification.paper.support.measurements import SOUND, hardest_rival, measure, quantities
-from verification.paper.support.regimes import rare_gamble, regime, weighted
+from verification.paper.support.regimes import bandits, rare_gamble, regime, weighted
 from verification.paper.support.thresholds import least_episodes
 from verification.paper.support.trials import on_regime, usual
 from verification.paper.theorem_3_2.result import theorem, thresholds
@@ -95,6 +96,16 @@ def test_quantities_agree_with_the_papers_sums_over_single_episodes():
     }
     assert {name: found[name][0].max() for name in expected} == pytest.approx(expected, rel=1e-6)
     assert found["suboptimality"] == pytest.approx(plan(mdp).value - evaluate(mdp, fit.policy[0]).value)
+
+
+def test_a_wider_bonus_raises_the_ceilings_although_the_gap_caps_the_loss():
+    tight = bandits()[0]
+    wide = replace(tight, C=10 * tight.C)
+    found = measure(np.random.default_rng(0), wide, SOUND, 4)
+    bonus = float(wide.C) * np.sqrt(2 / float(wide.kappa * wide.episodes))
+    assert found["suboptimality"] == pytest.approx(0.09 * bonus, rel=0.01, abs=0)
+    for name in "regret_ceiling", "value_error_ceiling", "policy_gap_ceiling":
+        assert found[name] == pytest.approx(bonus, rel=0.01, abs=0)
 
 
 def test_the_hardest_rival_is_the_best_of_all_policies():

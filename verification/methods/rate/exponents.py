@@ -2,7 +2,8 @@
 
 Along a sweep of x from a first point to a last, a quantity y has the exponent Δ log y / Δ log x. So has the
 bound, with its logarithms and without them, and y may pass the more generous of the two by a tolerance.
-Simulated runs are paired across the two points and their median exponent is put to a sign test.
+Simulated runs are paired across the two points and their median exponent is put to a sign test. A point in
+between that passes the same allowance shows that y is no power law there, which leaves the claim undecided.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -76,6 +77,14 @@ class _Fit:
         onwards = side * np.sign(self.x[-1] - self.x[0])
         leads = [onwards * self.exponents(self.measured / stated) for stated in (self.bound, self.powers)]
         return Frequency(int(np.sum(np.min(leads, axis=0) > self.sweep.tolerance)), len(leads[0]), 1 / 2)
+
+    def bends(self, side: int) -> bool:
+        """Whether the median run uses up the allowance of the whole sweep between some two of its points."""
+        earlier, later = np.triu_indices(len(self.x), 1)
+        excess = np.log([self.measured / self.bound, self.measured / self.powers])
+        leads = np.min(side * (excess[:, later] - excess[:, earlier]), axis=0)
+        allowance = self.sweep.tolerance * abs(np.log(self.x[-1] / self.x[0]))
+        return bool((np.median(leads, axis=-1) > allowance).any())
 
     def describe(self) -> str:
         measured, stated = self.exponent(self.measured), self.exponent(self.powers)
@@ -157,11 +166,13 @@ class Exponents(Method):
         for fit in fits:
             for side in (forbidden, -forbidden) if fit.sweep.tight else (forbidden,):
                 frequency = fit.frequency(side)
-                if 2 * frequency.failures <= frequency.runs:
-                    continue
-                if witness := self._witness(fit, side):
-                    return replace(evidence, finding=Finding.COUNTEREXAMPLE, detail="", witness=witness)
-                evidence = replace(evidence, finding=Finding.UNDECIDED)
+                if 2 * frequency.failures > frequency.runs:
+                    if witness := self._witness(fit, side):
+                        return replace(evidence, finding=Finding.COUNTEREXAMPLE, detail="", witness=witness)
+                    evidence = replace(evidence, finding=Finding.UNDECIDED)
+                elif fit.bends(side):
+                    detail = f"{evidence.detail} On {fit.sweep.label}, a middle point is off that line."
+                    evidence = replace(evidence, finding=Finding.UNDECIDED, detail=detail)
         return evidence
 
     def _unmet(self) -> str | None:
@@ -178,7 +189,7 @@ class Exponents(Method):
         if not np.isfinite(table).all():
             raise FloatingPointError(f"a side of the claim is not finite on {sweep.label}")
         x = np.array([values[str(sweep.symbol)] for values in columns])
-        return _Fit(sweep, x, *table[..., (table[:, [0, -1]] > 0).all(axis=(0, 1))])
+        return _Fit(sweep, x, *table[..., (table > 0).all(axis=(0, 1))])
 
     def _quantities(self, point: Point, names: set[str], results: Mapping[Job, Any]) -> dict[str, Any]:
         measured = results[point.job] if point.job else {}

@@ -20,7 +20,8 @@ class Family:
     """The raw instance as `values` in a `parameter` that tends to infinity, and `definitions` over it.
 
     A scalar definition has its closed form in the parameter worked out. One that goes through arrays
-    needs it supplied in `along`, and the two are compared at each member that is certified.
+    needs it supplied in `along`, and the two are compared at each member that is certified. Past the listed
+    `members`, `far` takes the place of `definitions` whose arrays would be too large there.
     """
 
     label: str
@@ -29,6 +30,7 @@ class Family:
     members: Sequence[int]
     definitions: Mapping[str, str] = field(default_factory=dict)
     along: Mapping[str, Any] = field(default_factory=dict)
+    far: Mapping[str, str] = field(default_factory=dict)
 
     def closed_form(self, expression: sp.Basic) -> sp.Expr:
         """An expression over the family's names, as a function of the parameter."""
@@ -74,7 +76,7 @@ class Member:
         self.index = index
         self.certificate = Certificate(
             values=family.literals(index),
-            definitions=family.definitions,
+            definitions=family.far if family.far and index > max(family.members) else family.definitions,
             given=tuple(map(to_text, given)),
         )
         trees = self.certificate.trees()

@@ -64,12 +64,13 @@ def independence(episodes: int = 23, C: F = F(1, 100)) -> Method:
     "lemma-C.4/independence-repaired",
     role=Role.REPAIR,
     place="Proof of Lemma C.4",
-    title="With its own episodes for each step, the mean is zero",
+    title="Splitting D by step makes the mean zero, at a cost of √H",
     statement="If each step regresses on its own part of D, V̂_{h+1} is independent of the data of step h, "
     "and the same enumeration gives the noise a mean of exactly 0.",
     repairs=["lemma-C.4/independence"],
-    comment="It changes the algorithm, and replaces K by K/H in every bound, which costs a factor √H. A "
-    "covering argument might keep the rate, but none has been written.",
+    comment="It changes the algorithm, and replaces K by K/H in every bound. That costs a factor √H, which "
+    "is the gain that the paper claims over PEVI. For Algorithm 1 as printed the gap stays open: a covering "
+    "argument might keep the rate, but none has been written.",
     variants={"all steps share the episodes": {"separate": "false"}},
 )
 def independence_repaired(episodes: int = 23, C: F = F(1, 100), separate: bool = True) -> Method:

@@ -28,7 +28,7 @@ from verification.paper.support.trials import (
     trial,
     usual,
 )
-from verification.statement import compare
+from verification.statement import compare, to_text
 
 _PLACE = "Appendix C.2.2"
 _ENOUGH = compare(">=", K, 4 * bounds.SIGMA_CONSTANT**2)
@@ -118,13 +118,24 @@ def unbounded_rewards() -> Method:
     case = Case(
         "a bandit with 10⁸ arms and rewards ± 9000, with probability above δ",
         {"d": 10**8, "H": 1, "K": 10**55, "xi": 9000, "delta": F(1, 10), "deviations": 10},
-        given=["1 - some_arm_untried - 1/deviations**2 > delta"],
+        given=["chance > delta"],
     )
     definitions = {
         "kappa": "1/d",
         "lambda": "kappa/2",
         "some_arm_untried": "d**2/K",
+        "chance": "1 - some_arm_untried - 1/deviations**2",
+        "stated": to_text(bounds.NOISE_SUM),
         "noise_sum": "xi*sqrt(d/(1 + lambda) - deviations*sqrt(2*d))",
     }
     relation = at_most("noise_sum", bounds.NOISE_SUM)
-    return OnCases([relation], case.label, [case], definitions=definitions, given=[_ENOUGH, *SETTING])
+    return OnCases(
+        [relation],
+        case.label,
+        [case],
+        definitions=definitions,
+        given=[_ENOUGH, *SETTING],
+        summary="The weights ignore reward noise. With d = {d} arms tried equally, each paying ± {xi} at "
+        "random, and K = {K}, the norm of the noise sum is at least {noise_sum} with probability at least "
+        "{chance}, while the lemma's bound is {stated}.",
+    )

@@ -5,7 +5,7 @@ from fractions import Fraction as F
 import sympy as sp
 
 from theory import upper_bound as bounds
-from theory.symbols import H, K, d, delta, kappa, lam
+from theory.symbols import H, K, d, delta, kappa, lam, xi
 from theory.thresholds import LOG_FACTOR, M4
 from verification.claims import Note, NoteKind, Role, claim
 from verification.method import Method
@@ -18,6 +18,7 @@ from verification.statement import compare
 _PLACE = "Appendix C.2.2"
 _DEVIATIONS = {"sigma": "real>=1", "sigma_hat": "real>=1"}
 _CLOSE = "abs(sigma - sigma_hat) <= 1/2"
+_STANDARDISED = "abs(noise) <= xi*sigma"
 _CLOSE_IN_WORDS = "σ and σ̂ are at least 1, and differ by at most 1/2"
 
 
@@ -49,11 +50,6 @@ def deviation_error() -> Method:
     )
 
 
-def _largest_noise(bound: str) -> Method:
-    variables = {**_DEVIATIONS, "noise": "real", "xi": "positive"}
-    return Inequality(f"abs(noise)/sigma_hat <= {bound}", variables, given=[_CLOSE, "abs(noise) <= xi*sigma"])
-
-
 @claim(
     "lemma-C.4/largest-noise",
     role=Role.STEP,
@@ -61,24 +57,35 @@ def _largest_noise(bound: str) -> Method:
     title="The noise over σ̂ is at most ξ",
     statement="Noise that is at most ξ times σ is at most ξ times σ̂.",
     hypotheses=[_CLOSE_IN_WORDS],
-    comment="The proof arrives at twice the supremum that defines ξ, and calls that ξ.",
+    comment="Only a constant is at stake.",
 )
 def largest_noise() -> Method:
-    return _largest_noise("xi")
+    case = Case("σ = 3/2 and σ̂ = 1", {"sigma": F(3, 2), "sigma_hat": 1, "noise": F(3, 2), "xi": 1})
+    return OnCases(
+        [compare("<=", sp.Symbol("eta"), xi)],
+        case.label,
+        [case],
+        definitions={"eta": "abs(noise)/sigma_hat"},
+        given=["min(sigma, sigma_hat) >= 1", _CLOSE, _STANDARDISED],
+        summary="The proof bounds η by twice the supremum that defines ξ, and then drops the 2. With σ = "
+        "{sigma} and σ̂ = {sigma_hat}, as close as the proof has shown them to be, and noise of ξσ with ξ = "
+        "{xi}, η is {eta}.",
+    )
 
 
 @claim(
     "lemma-C.4/largest-noise-repaired",
     role=Role.REPAIR,
     place=_PLACE,
-    title="The noise over σ̂ is at most 2ξ",
+    title="The noise over σ̂ is at most 2ξ, which makes the 4ξ an 8ξ",
     statement="Noise that is at most ξ times σ is at most 2ξ times σ̂.",
     hypotheses=[_CLOSE_IN_WORDS],
     repairs=["lemma-C.4/largest-noise"],
-    comment="The lemma's 4ξ becomes 8ξ, which Õ hides.",
+    comment="Õ hides the change, so no later result feels it. The lemma's own 4ξ stays unproved.",
 )
 def largest_noise_repaired() -> Method:
-    return _largest_noise("2*xi")
+    variables = {**_DEVIATIONS, "noise": "real", "xi": "positive"}
+    return Inequality("abs(noise)/sigma_hat <= 2*xi", variables, given=[_CLOSE, _STANDARDISED])
 
 
 @claim(
@@ -99,7 +106,13 @@ def noise_variance() -> Method:
     }
     relation = compare("==", sp.Symbol("noise_variance"), sp.Symbol("value_variance"))
     return OnCases(
-        [relation], case.label, [case], definitions=definitions, given=["simplex(p)", "0 <= r <= 1"]
+        [relation],
+        case.label,
+        [case],
+        definitions=definitions,
+        given=["simplex(p)", "0 <= r <= 1"],
+        summary="The reward's own noise is left out. At the last step V̂ is 0, so its variance is {right}, "
+        "while r + V̂ has variance {left} if the reward is a fair coin.",
     )
 
 
@@ -151,7 +164,14 @@ def m4() -> Method:
         lam: [F(1, 4)],
         delta: [F(1, 10)],
     }
-    return Identity({"form": M4}, {"form": 4 * bounds.SIGMA_CONSTANT**2}, grid, "all parameters")
+    return Identity(
+        {"form": M4},
+        {"form": 4 * bounds.SIGMA_CONSTANT**2},
+        grid,
+        "all parameters",
+        summary="At d = {d}, H = {H}, κ = {kappa}, λ = {lambda}, δ = {delta} and K = {K}, Lemma C.4 asks for "
+        "{left} episodes and M4 is {right}.",
+    )
 
 
 @claim(

@@ -83,11 +83,12 @@ def independence(episodes: int = 1250, C: F = F(1, 100)) -> Method:
     "lemma-C.7/independence-repaired",
     role=Role.REPAIR,
     place="Proof of Lemma C.7",
-    title="With its own part of D′ for each step, the mean is zero",
+    title="Splitting D′ by step makes the mean zero, with K/H for K",
     statement="If each step estimates its variance on its own part of D′, V̂_{h+1} is independent of the "
     "part that step h uses, and the same enumeration gives the noise a mean of exactly 0.",
     repairs=["lemma-C.7/independence"],
-    comment="It changes the algorithm, and replaces K by K/H in the lemma's bound.",
+    comment="It changes the algorithm, and replaces K by K/H in the lemma's bound, and so in the thresholds "
+    "that rest on it. For Algorithm 1 as printed the gap stays open.",
     variants={"all steps share the episodes": {"separate": "false"}},
 )
 def independence_repaired(episodes: int = 1250, C: F = F(1, 100), separate: bool = True) -> Method:

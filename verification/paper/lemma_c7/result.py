@@ -41,6 +41,7 @@ def lemma(algorithm: str = SOUND, regimes: Sequence[Regime] = ()) -> Method:
     title="The variance error hides no power of K, H or κ",
     statement="Averaged over the steps, the largest error of σ̂² grows no faster than H²√d/√(κK).",
     hypotheses=IN_WORDS,
+    comment="There is no sweep in d: the instances whose weights vary all have d = 4.",
 )
 def lemma_exponents() -> Method:
     return exponents("typical_variance_error", bounds.VALUE_RATE, (K, H, kappa))
@@ -57,6 +58,8 @@ def lemma_exponents() -> Method:
     uses=[
         "lemma-C.7/independence",
         "lemma-C.7/clipping",
+        "theorem-3.2/ridge",
+        "definition-2.1",
         "lemma-C.2/identity",
         "lemma-C.5/cauchy",
         "lemma-G.2/as-used",

@@ -8,8 +8,10 @@ from theory import upper_bound as bounds
 from theory.symbols import H, K, d, delta, kappa, lam
 from verification.claims import Note, NoteKind, Role, claim
 from verification.method import Method
+from verification.methods.cases import Case, OnCases
 from verification.methods.identity import Identity
 from verification.methods.inequality import Inequality
+from verification.statement import compare
 
 _PLACE = "Appendix C.4.1"
 _VARIANCES = {"estimate": "real", "variance": "real>=0"}
@@ -94,7 +96,13 @@ def floor() -> Method:
     "would fail at H = 1.",
 )
 def plus_one() -> Method:
-    return Inequality("max(1, variance) == max(1, variance) + 1", {"variance": "real>=0"})
+    return OnCases(
+        [compare("==", *sp.symbols("recalled defined"))],
+        "a deterministic transition",
+        [Case("a deterministic transition", {"variance": 0})],
+        definitions={"defined": "max(1, variance)", "recalled": "max(1, variance) + 1"},
+        summary="Where the variance is {variance}, σ² is {right} in Algorithm 1 and {left} in these lemmas.",
+    )
 
 
 NOTES = (

@@ -48,8 +48,8 @@ def lemma() -> Method:
         two_arms.conditions(two_arms.COIN, *two_arms.THEOREM_HYPOTHESES),
         LOG_FACTOR,
         "The residuals inside bonus (3) sum to λŵ by the normal equations, so the bonus is Õ(1/K), while the "
-        "error in the mean of K fair coins is at least 1/(4√K) with probability {chance} > δ = {delta}. At "
-        "K = {K} that is {lhs} against a bonus of {bound}, and the ratio grows as √K/log K.",
+        "error in the mean of K fair coins is at least 1/(4√K) with probability at least {chance} > δ = "
+        "{delta}. At K = {K} that is {lhs} against a bonus of {bound}, and the ratio grows as √K/log K.",
         two_arms.COIN_ARGUMENT,
     )
 
@@ -80,7 +80,7 @@ def simulated(episodes: int = 10**16) -> Method:
     title="A coordinatewise bonus covers the error if φ is one-hot",
     statement="With Γ = C Σ_i φ_i √((Λ̂⁻¹)_ii) + 2H³√d/K in Algorithm 1, with probability 1 − δ the Bellman "
     "error is at most Γ everywhere.",
-    hypotheses=[THRESHOLDS, "one-hot features", "C ≥ 3√log(2dH/δ)"],
+    hypotheses=[THRESHOLDS, "0 < λ < κ", "rewards lie in [0, 1]", "one-hot features", "C ≥ 3√log(2dH/δ)"],
     repairs=["lemma-D.1", "lemma-D.1/simulated"],
     comment="A bonus that covers the error must be of order 1/√K. This one is linear in φ, as (3) is, but "
     "it is offered for tabular features only. For others, Lemma C.5 gives the bonus of Theorem 3.2. The "
@@ -92,7 +92,7 @@ def repaired() -> Method:
     experiments = [
         observed(s, coordinatewise(s.C, s.ridge), n) for s, n in zip(tuned, (256, 48), strict=True)
     ]
-    given = [*ENOUGH_EPISODES, sp.Ge(C, COORDINATE_CONSTANT, evaluate=False)]
+    given = [*ENOUGH_EPISODES, "lambda < kappa", sp.Ge(C, COORDINATE_CONSTANT, evaluate=False)]
     return Tail(sp.Le(error, COORDINATE_BONUS, evaluate=False), experiments, given=given)
 
 

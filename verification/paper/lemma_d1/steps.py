@@ -15,7 +15,7 @@ from verification.methods.identity import Identity
 from verification.methods.inequality import Inequality
 from verification.methods.rate import Limit
 from verification.paper.support import two_arms
-from verification.paper.support.ridge_cases import DECOMPOSITION, identities
+from verification.paper.support.ridge_cases import DECOMPOSITION, WRONG_SIGNS, identities
 
 
 @claim(
@@ -54,7 +54,7 @@ def decomposition() -> Method:
     comment="The signs play no part later.",
 )
 def decomposition_printed() -> Method:
-    return identities(DECOMPOSITION, ridge.PRINTED_THREE_TERMS)
+    return identities(DECOMPOSITION, ridge.PRINTED_THREE_TERMS, summary=WRONG_SIGNS)
 
 
 @claim(
@@ -87,7 +87,7 @@ def term_iii() -> Method:
         LOG_FACTOR,
         "Lemma G.2 needs terms that cancel, but on K fair coins all K terms of this sum equal ŵ − w, so term "
         "(iii) is the whole estimation error, of order 1/√K. At K = {K} its size is at least {lhs} with "
-        "probability {chance}, against a bound of {bound}.",
+        "probability at least {chance}, against a bound of {bound}.",
         two_arms.COIN_ARGUMENT,
     )
 
@@ -96,7 +96,7 @@ def term_iii() -> Method:
     "lemma-D.1/term-iii-repaired",
     role=Role.REPAIR,
     place="Proof of Lemma D.1, term (iii)",
-    title="Term (iii) is the whole error, up to order 1/K",
+    title="Term (iii) is the whole error, so (20) bounds nothing",
     statement="Term (iii) equals φᵀ(ŵ − w) + λφᵀΛ̂⁻¹(w − ŵ) for all data.",
     repairs=["lemma-D.1/term-iii"],
     comment="This is what is true of the term, and it does not save the lemma: (20) bounds the error by "

@@ -9,7 +9,7 @@ from numerics.algorithm import vapvi
 from numerics.errors import InputError
 from numerics.instances import describe, gamble35, skewed_bandit, tilt
 from theory.improved_bonus import ERROR_RATE, LARGEST_ERROR
-from theory.symbols import K, kappa
+from theory.symbols import H, K, d, kappa
 from theory.thresholds import ENOUGH_EPISODES, LOG_FACTOR, M3
 from verification.claims import Note, NoteKind, Role, claim
 from verification.method import Method
@@ -19,6 +19,7 @@ from verification.paper.lemma_g10.memorising import memorised_error
 from verification.paper.support import two_arms
 from verification.paper.support.observations import coin, observed, printed_improved
 from verification.paper.support.regimes import Regime, regime
+from verification.paper.support.trials import sweep
 from verification.runs import Job
 
 largest_error = sp.Symbol("largest_error", nonnegative=True)
@@ -111,10 +112,11 @@ def _rare_arm(rare: F) -> Regime:
     "lemma-G.10/exponents",
     role=Role.CHECK,
     place="Appendix G",
-    title="With bonus (3) the error falls as 1/√(κK)",
-    statement="The largest Bellman error of VAPVI-I has the exponent −1/2 in K and in κ.",
+    title="With the paper's bonuses no power of K, H, d or κ is hidden",
+    statement="The largest Bellman error has the exponent −1/2 in K and in κ with bonus (3), and grows no "
+    "faster than H² and √d with the bonus of line 11.",
     hypotheses=[THRESHOLDS],
-    comment="No family is known that attains the powers of H and d, so they are not measured.",
+    comment="No family is known that attains the powers of H and d, so they are tested from above only.",
 )
 def exponents() -> Method:
     def point(setting: Regime) -> Point:
@@ -128,6 +130,8 @@ def exponents() -> Method:
             [point(_rare_arm(F(1, 10**n))) for n in (1, 4, 8)],
             tight=True,
         ),
+        sweep(H),
+        sweep(d),
     ]
     return Exponents(sp.Le(largest_error, ERROR_RATE, evaluate=False), sweeps, ENOUGH_EPISODES)
 
@@ -136,7 +140,7 @@ def exponents() -> Method:
     "lemma-G.10/repaired",
     role=Role.REPAIR,
     place="Appendix G",
-    title="With its own episodes for each step, any bonus will do",
+    title="Splitting D by step allows any bonus, at a cost of √H",
     statement="If each step regresses on K episodes of its own, the bound of Lemma G.10 holds with "
     "probability 1 − δ, even for a bonus that memorises the data of later steps.",
     hypotheses=["K > M3", "each step has its own K episodes"],

@@ -19,9 +19,7 @@ from numerics.mdp import MDP
 from numerics.planning import occupancy, plan, variance
 from numerics.ridge import Chunk, Gram, ridge
 from numerics.simulation import sample_counts
-from theory.upper_bound import BONUS_REMAINDER
 from verification.paper.support.regimes import Regime
-from verification.statement import evaluate_balls
 
 SOUND = "printed"
 Quantities = dict[str, Array]
@@ -31,7 +29,7 @@ def measure(rng: np.random.Generator, regime: Regime, algorithm: str, runs: int)
     """`algorithm` is SOUND or a key of BROKEN.
 
     A `largest_…` is the maximum in each run. A `typical_…` is the mean over h of the maximum over s and a,
-    which obeys the same bounds and scatters less.
+    which obeys the same bounds and scatters less. A `…_ceiling` is at least its quantity: see `_ceilings`.
     """
     mdp = regime.instance.build()
     data, variance_data = (sample_counts(rng, mdp, regime.episodes, runs) for _ in range(2))
@@ -46,17 +44,16 @@ def quantities(regime: Regime, fit: Tables, data: Counts, variance_data: Counts)
         steps = list(_regressions(regime, fit, data, variance_data))
         found = {name: np.stack([_rounded(step[name]) for step in steps], axis=1) for name in steps[0]}
         found["shortfall"] = _rounded(balls(plan(mdp).v) - fit.v_hat)[:, :-1]
+        undervalued = _undervalued(mdp, fit)
     index = fit.problem.table.index
     found["value_error"] = np.abs(found["shortfall"])
     found["covariance_error"] = _spectral_norm(mdp, found.pop("excess_weight"), index)
     found |= _policies(mdp, fit, found["width"][..., index], found["width_star"][..., index])
-    for name in "star_variance_error", "value_error", "policy_gap":
-        found[f"largest_{name}"] = found[name].max(axis=(1, 2))
+    found |= _ceilings(mdp, found, undervalued)
+    found["largest_error"] = found["bellman_error"].max(axis=(1, 2))
+    found["largest_star_variance_error"] = found["star_variance_error"].max(axis=(1, 2))
     for name in "bellman_error", "width", "variance_error":
         found[f"typical_{name}"] = found[name].max(axis=2).mean(axis=1)
-    remainder = float(evaluate_balls(BONUS_REMAINDER, regime.values))
-    excess = (found["bellman_error"] - remainder) / found["width_hat"]
-    found["least_constant"] = excess.max(axis=(1, 2)) / np.sqrt(mdp.dimension)
     found["typical_noise_sum"] = found["noise_sum"].mean(axis=1)
     found["noise_energy"] = (found["noise_sum"] ** 2).sum(axis=1)
     return found
@@ -106,6 +103,26 @@ def _regressions(regime: Regime, fit: Tables, data: Counts, variance_data: Count
         }
 
 
+def _undervalued(mdp: MDP, fit: Tables) -> Array:
+    """Q* − Q̄ at the action of π*, [R,H,S]."""
+    optimal = plan(mdp)
+    scores = np.take_along_axis(fit.q_bar, optimal.policy[None, ..., None], axis=-1)[..., 0]
+    return _rounded(balls(optimal.v[:-1]) - scores)
+
+
+def _ceilings(mdp: MDP, found: Quantities, undervalued: Array) -> Quantities:
+    """Each loss, or how far Q̄ undervalues π* if that is more.
+
+    A loss cannot pass the gaps of the instance, however wide the bonus. The undervaluation can, and it is
+    what a pessimistic algorithm stands to lose when the gaps are at their worst.
+    """
+    return {
+        "regret_ceiling": np.maximum(found["suboptimality"], undervalued[:, 0] @ floats(mdp.initial)),
+        "value_error_ceiling": np.maximum(found["value_error"], undervalued).max(axis=(1, 2)),
+        "policy_gap_ceiling": np.maximum(found["policy_gap"], undervalued).max(axis=(1, 2)),
+    }
+
+
 def _gram(regime: Regime, rows: Chunk, sigma2: Array) -> Gram:
     """Σ φφᵀ/σ² + λI."""
     return ridge(lambda: [rows], lambda _: [], ball(regime.ridge), lambda _: sigma2)[0]
@@ -135,6 +152,7 @@ def _policies(mdp: MDP, fit: Tables, width: Array, width_star: Array) -> Quantit
         "suboptimality": suboptimality,
         "lead": lead,
         "path_width": path_width,
+        "optimal_path_width": _accumulate(model, width, best)[0][:, 0] @ model.initial,
         "path_width_star": _accumulate(model, width_star, best)[0][:, 0] @ model.initial,
         "path_bonus": _accumulate(model, floats(fit.bonus), best)[0],
     }

@@ -14,6 +14,7 @@ from verification.statement import compare, written
 from verification.statement.nodes import Plus, Times, call, is_call
 
 SCOPE = "every K, d and data set, and every λ > 0"
+WRONG_SIGNS = "On {label}, the error φᵀ(w − ŵ) is {left}, but the terms add up to {right}."
 _LETTERS = {x.name: x for x in vars(ridge).values() if isinstance(x, sp.Symbol)}
 _CALLS = {ridge.X_T: call("transpose", sp.Symbol("X")), ridge.IDENTITY: call("eye", sp.Symbol(d.name))}
 
@@ -63,7 +64,7 @@ _ONE_EPISODE = Case(
 )
 
 
-def identities(definitions: dict[str, str], *equations: ridge.Equation) -> OnCases:
+def identities(definitions: dict[str, str], *equations: ridge.Equation, summary: str = "") -> OnCases:
     return OnCases(
         [relation(equation) for equation in equations],
         SCOPE,
@@ -73,6 +74,7 @@ def identities(definitions: dict[str, str], *equations: ridge.Equation) -> OnCas
         definitions,
         proof=proves,
         proof_detail="Both sides reduce to the same words in noncommuting matrices of any size.",
+        summary=summary,
     )
 
 

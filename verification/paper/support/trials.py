@@ -28,6 +28,11 @@ HYPOTHESES = (*SETTING, compare(">=", C, PROOF_CONSTANT))
 MODEL = "Definition 2.1 with rewards in [0, 1], and Assumption 2.2"
 IN_WORDS = (MODEL, "K > max{M1, M2, M3, M4}", "√d > ξ", "0 < λ < κ", "C is at least the proof's")
 
+CEILING = (
+    "A loss cannot pass the gaps of the instance, so each run is charged the greater of its loss and of "
+    "Q* − Q̄ at the action of π*, which is what worse gaps could cost it."
+)
+
 _FAULTS = {
     "no-weights": "no weights",
     "sigma-for-variance": "σ for σ²",
@@ -48,6 +53,11 @@ def faults(*names: str) -> dict[str, dict[str, str]]:
 def at_most(name: str, bound: sp.Expr) -> sp.Basic:
     """The measured quantity of this name is at most the bound."""
     return compare("<=", sp.Symbol(name), bound)
+
+
+def within(first: sp.Symbol, second: sp.Symbol, factor: sp.Expr) -> sp.Basic:
+    """Each of two positive measured quantities is at most this factor times the other."""
+    return compare("<=", sp.Max(first / second, second / first, evaluate=False), factor)
 
 
 def job(regime: Regime, algorithm: str, runs: int) -> Job:
@@ -91,11 +101,11 @@ def on_regime(claim: Claim, regime: Regime) -> Claim | None:
 
 def exponents(name: str, rate: sp.Expr, along: Sequence[sp.Symbol] = (K, H, d, kappa)) -> Exponents:
     """The quantity grows no faster than the rate as each of these symbols moves alone."""
-    return Exponents(at_most(name, rate), [_sweep(symbol) for symbol in along], given=HYPOTHESES)
+    return Exponents(at_most(name, rate), [sweep(symbol) for symbol in along], given=HYPOTHESES)
 
 
 @cache
-def _sweep(symbol: sp.Symbol) -> Sweep:
+def sweep(symbol: sp.Symbol) -> Sweep:
     """H and d span little ground, so their tolerances must cover sampling error and terms such as H − 1."""
     label, runs, tolerance = "gambles", 48, 0.1
     if symbol == K:

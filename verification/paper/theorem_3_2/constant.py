@@ -42,9 +42,8 @@ def constant(C: F = F(1)) -> Method:
         two_arms.conditions(family, *two_arms.LUCKY_ARM_CONDITIONS),
         LOG_FACTOR,
         "A fixed C pays for a fixed number of standard deviations, so at C = {C} a rarely tried worse arm "
-        "is lucky enough to be chosen with probability {chance}, however large K is, which is more than δ = "
-        "{delta}. At κ = {kappa} and K = {K} the loss is then {ratio} times the bound, and the ratio grows "
-        "as 1/√κ.",
+        "is lucky enough to be chosen with probability at least {chance} > δ = {delta}, however large K is. "
+        "At κ = {kappa} and K = {K} the loss is then {ratio} times the bound, and the ratio grows as 1/√κ.",
         two_arms.LUCKY_ARM_ARGUMENT,
     )
 

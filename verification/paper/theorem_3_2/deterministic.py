@@ -88,14 +88,15 @@ def deterministic(C: F = F(1)) -> Method:
 
 @claim(
     "theorem-3.2/partly-deterministic",
-    role=Role.REMARK,
+    role=Role.READING,
     place=PLACE,
-    title="Only the stochastic steps count in the main term",
+    title="Only stochastic steps count, even with the floor kept",
     statement="When only some steps have stochastic transitions, the main term of the regret of Algorithm 1 "
     "is Õ(√d Σ E_π* ‖φ‖ in Λ*⁻¹) over those steps alone.",
     hypotheses=HYPOTHESES,
-    comment="The text says that it ignores the floor max{1, Var} here, so this is about the algorithm and "
-    "not about that idealisation. The stochastic step keeps its floor, which favours the claim.",
+    comment="The text says this on condition that λ and the floor max{1, Var} are ignored, and so read it is "
+    "right: a deterministic step then has width 0. This reading carries it over to Algorithm 1, which has "
+    "the floor.",
 )
 def partly_deterministic(C: F = F(1)) -> Method:
     family = _rare_better_action(
@@ -116,8 +117,7 @@ def partly_deterministic(C: F = F(1)) -> Method:
         "and leads by a fraction of its bonus, Algorithm 1 all but surely rejects it. At κ = {kappa} and K "
         "= {K} the loss is {ratio} times the term of the one stochastic step, and the ratio grows as 1/√κ.",
         "Step 1 pays nothing and leads to either of two like states with probability 1/2, and by Chebyshev "
-        "its "
-        f"optimal action is played at least K/4 times. {_CHOICE_ARGUMENT}",
+        f"its optimal action is played at least K/4 times. {_CHOICE_ARGUMENT}",
     )
 
 

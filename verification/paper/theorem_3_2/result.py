@@ -12,7 +12,7 @@ from verification.method import Method
 from verification.paper.support.measurements import SOUND
 from verification.paper.support.parameters import with_logarithm
 from verification.paper.support.regimes import Regime
-from verification.paper.support.trials import IN_WORDS, at_most, exponents, faults, trial
+from verification.paper.support.trials import CEILING, IN_WORDS, at_most, exponents, faults, trial
 from verification.statement import compare
 
 
@@ -44,10 +44,10 @@ def theorem(algorithm: str = SOUND, regimes: Sequence[Regime] = ()) -> Method:
     statement="The suboptimality grows no faster than C√d times the path width of π* in Λ*, where C is "
     "logarithmic. In particular there is no further factor of H.",
     hypotheses=IN_WORDS,
-    comment="At each point the best action leads by just under its bonus, the most that pessimism can forgo.",
+    comment=CEILING,
 )
 def theorem_exponents() -> Method:
-    return exponents("suboptimality", bounds.C * sp.sqrt(d) * bounds.path_width_star)
+    return exponents("regret_ceiling", bounds.C * sp.sqrt(d) * bounds.path_width_star)
 
 
 @claim(
@@ -78,5 +78,27 @@ NOTES = (
         "Algorithm 1",
         "K is called the number of episodes, but D and D' hold K each, so the algorithm uses 2K. Line 7 "
         "clips at H − h + 1 where H − h would do. Only constants change.",
+    ),
+    Note(
+        "theorem-3.2",
+        NoteKind.UNCHECKED,
+        "Section 3, motivation, and footnote 8",
+        "That Bernstein's inequality gains nothing without the weights, and that samples of high variance "
+        "are less reliable, is said informally. There is no bound to test.",
+    ),
+    Note(
+        "theorem-3.2",
+        NoteKind.UNCHECKED,
+        "Section 4",
+        "The overview sketches Appendices C to E and is checked through them. Its “≈” for the variance of "
+        "the noise is the step lemma-C.4/noise-variance, and Lemma G.3 can replace a covering argument only "
+        "if the step lemma-C.4/independence holds.",
+    ),
+    Note(
+        "theorem-3.2",
+        NoteKind.UNCHECKED,
+        "Sections 3.2 and 5; footnote 7",
+        "The gains claimed over Jin et al. (2021b), Xie et al. (2021a) and Zanette et al. (2021) depend on "
+        "what those papers prove, which we have not checked. Only this paper's side of each is tested.",
     ),
 )

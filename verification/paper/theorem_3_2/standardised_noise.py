@@ -105,15 +105,18 @@ def milder() -> Method:
     "theorem-3.2/milder-repaired",
     role=Role.REPAIR,
     place=PLACE,
-    title="d ≥ (H + 1)² implies √d > ξ",
-    statement="With rewards in [0, 1], ξ < H + 1, so d ≥ (H + 1)² is enough for the hypothesis of Theorem "
-    "3.2.",
-    hypotheses=["d ≥ (H + 1)²"],
-    uses=["theorem-3.2/xi"],
+    title="d > (H + 1)² implies √d > ξ",
+    statement="With rewards in [0, 1] and V in [0, H], the standardised noise is at most H + 1. So d > "
+    "(H + 1)² is enough for the hypothesis of Theorem 3.2.",
+    hypotheses=["rewards lie in [0, 1]"],
     repairs=["theorem-3.2/milder"],
     comment="In terms of d and H alone the hypothesis is stronger than d ≥ H. It is milder where no "
-    "transition is rare, since ξ ≤ 1 + 1/√p.",
+    "transition is rare: see theorem-3.2/xi.",
 )
 def milder_repaired() -> Method:
-    variables = {"d": "integer>=1", "H": "integer>=1", "p": "(0,1]", "b": "[0,1]"}
-    return Inequality(sp.Lt(XI, sp.sqrt(d), evaluate=False), variables, given=["d >= (H + 1)**2"])
+    variables = {"H": "integer>=1", "r": "[0,1]", "mean_r": "[0,1]", "V": "real>=0", "mean_V": "real>=0"}
+    return Inequality(
+        "abs(r + V - mean_r - mean_V)/sigma <= H + 1",
+        {**variables, "sigma": "real>=1"},
+        given=["V <= H", "mean_V <= H"],
+    )

@@ -131,7 +131,13 @@ def policy_level_step() -> Method:
     title="A coordinatewise bonus has the bound if φ is one-hot",
     statement="With Γ = C Σ_i φ_i √((Λ̂⁻¹)_ii) + 2H³√d/K in Algorithm 1, with probability 1 − δ the regret "
     "is at most 2C√d Σ_h ‖E_π* φ‖ in Λ̂_h⁻¹, plus 4H⁴√d/K.",
-    hypotheses=["K > max{M1, M2, M3, M4}", "one-hot features", "C ≥ 3√log(2dH/δ)"],
+    hypotheses=[
+        "K > max{M1, M2, M3, M4}",
+        "0 < λ < κ",
+        "rewards lie in [0, 1]",
+        "one-hot features",
+        "C ≥ 3√log(2dH/δ)",
+    ],
     uses=["lemma-C.1", "lemma-D.1/repaired", "theorem-3.3/coordinatewise-step"],
     repairs=REPAIRED,
     comment="It changes only the bonus and allows any H, but only for tabular features. Those are the ones "
@@ -157,7 +163,7 @@ def coordinatewise_bonus(improved: bool = False) -> Method:
         setting = with_constant(untuned, bounds.COORDINATE_CONSTANT)
         algorithm = printed_improved(setting) if improved else coordinatewise(setting.C, setting.ridge)
         experiments.append(observed(setting, algorithm, runs))
-    given = [*ENOUGH_EPISODES, sp.Ge(C, bounds.COORDINATE_CONSTANT, evaluate=False)]
+    given = [*ENOUGH_EPISODES, "lambda < kappa", sp.Ge(C, bounds.COORDINATE_CONSTANT, evaluate=False)]
     return Tail(sp.Le(regret, bounds.COORDINATE_SUBOPTIMALITY, evaluate=False), experiments, given=given)
 
 

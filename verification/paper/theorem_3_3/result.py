@@ -62,11 +62,11 @@ def _limit(bound: sp.Expr, summary: str) -> Limit:
 def theorem() -> Method:
     return _limit(
         SUBOPTIMALITY,
-        "Bonus (3) is only Õ(1/K), so on two arms VAPVI-I acts greedily: with probability {chance} > δ = "
-        "{delta} it picks a noisy arm, tried at rate κ, that is worse by 1/(5√(κK)), while the bound sees "
-        "only the well-covered best arm and is Õ(1/√K). With every hypothesis met, at κ = {kappa} and K = "
-        "{K} the loss is {ratio} times the bound with its proof's constants, and the ratio grows as 1/√κ up "
-        "to logarithms.",
+        "Bonus (3) is only Õ(1/K), so on two arms VAPVI-I acts greedily: with probability at least {chance} "
+        "> δ = {delta} it picks a noisy arm, tried at rate κ, that is worse by 1/(5√(κK)), while the bound "
+        "sees only the well-covered best arm and is Õ(1/√K). With every hypothesis met, at κ = {kappa} and "
+        "K = {K} the loss is {ratio} times the bound with its proof's constants, and the ratio grows as "
+        "1/√κ up to logarithms.",
     )
 
 
@@ -84,8 +84,8 @@ def theorem() -> Method:
 def equation_21() -> Method:
     return _limit(
         BONUS_ALONG_POLICY,
-        "The right side of (21) is Õ(1/(κK)), but on two arms VAPVI-I loses 1/(5√(κK)) with probability "
-        "{chance} > δ = {delta}. At κ = {kappa} and K = {K} that is {lhs} against {bound}.",
+        "The right side of (21) is Õ(1/(κK)), but on two arms VAPVI-I loses 1/(5√(κK)) with probability at "
+        "least {chance} > δ = {delta}. At κ = {kappa} and K = {K} the loss is {lhs} and the bound {bound}.",
     )
 
 

@@ -54,8 +54,8 @@ def cauchy() -> Method:
         definitions=definitions,
         given=["features >= 0", "m >= 0"],
         summary="The absolute value turns Λ̂⁻¹A from a poorly covered direction into a well covered one. "
-        "With nonnegative features, nearly all equal to m = (1/2, 1/2), and A = (1/2, −1/2), the left side "
-        "is {entrywise} and the product of the norms is {product}.",
+        "With nonnegative features, nearly all equal to m = (1/2, 1/2), and A = (1/2, −1/2), mᵀ|Λ̂⁻¹A| "
+        "is {entrywise} while ‖m‖·‖A‖ is {product}.",
     )
 
 
@@ -63,7 +63,7 @@ def cauchy() -> Method:
     "theorem-3.3/cauchy-repaired",
     role=Role.REPAIR,
     place="Appendix D.1, last display",
-    title="The step holds when Λ̂ is diagonal",
+    title="The step holds in the special case of a diagonal Λ̂",
     statement="mᵀ|Λ̂⁻¹A| ≤ ‖m‖·‖A‖ in the norm of Λ̂⁻¹, when Λ̂ has the diagonal L and is zero elsewhere.",
     hypotheses=["Λ̂ is diagonal, as for one-hot features"],
     repairs=["theorem-3.3/cauchy"],
