@@ -1,0 +1,49 @@
+# `vapvi book` builds a staged copy of this folder, which adds the claims' pages and _generated/.
+title: A machine referee for VAPVI
+author: The vapvi project
+exclude_patterns: [_generated]
+
+execute:
+  # The chapters have been run by the time Sphinx reads them: see verification/publishing/notebooks.py.
+  execute_notebooks: "off"
+
+parse:
+  myst_enable_extensions: [amsmath, colon_fence, deflist, dollarmath]
+
+latex:
+  latex_engine: xelatex
+  use_jupyterbook_latex: false
+  latex_documents:
+    targetname: vapvi.tex
+
+sphinx:
+  extra_extensions: [sphinx-mathjax-offline, verification.publishing.extension]
+  recursive_update: true
+  config:
+    language: en
+    smartquotes: false
+    myst_heading_anchors: 3
+    nb_render_markdown_format: myst
+    nb_render_image_options: {alt: A figure that the text describes}
+    nb_code_prompt_show: Show the code
+    nb_code_prompt_hide: Hide the code
+    html_show_copyright: false
+    html_use_index: false
+    html_theme_options:
+      navbar_persistent: []
+      footer_content_items: []
+      use_fullscreen_button: false
+    # The menu offers renderers and speech rules that would come from the network.
+    mathjax3_config: {options: {enableMenu: false}}
+    latex_toplevel_sectioning: chapter
+    latex_use_xindy: false
+    latex_table_style: [booktabs]
+    latex_additional_files: [preamble.tex]
+    latex_elements:
+      papersize: a4paper
+      extraclassoptions: oneside,openany
+      fncychap: ""
+      makeindex: ""
+      printindex: ""
+      sphinxsetup: verbatimforcewraps, InnerLinkColor={rgb}{0.11,0.37,0.62}
+      preamble: \input{preamble.tex}

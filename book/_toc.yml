@@ -1,0 +1,25 @@
+# A glob adds the pages that are not listed before it. The pages of the claims go under claims/index.
+format: jb-book
+root: index
+parts:
+  - caption: Findings
+    chapters:
+      - file: map
+      - file: errata
+      - file: claims/index
+  - caption: The paper, explained
+    chapters:
+      - glob: chapters/linear-mdps
+      - glob: chapters/algorithm
+      - glob: chapters/variance-weights
+      - glob: chapters/upper-bound
+      - glob: chapters/improved-bonus
+      - glob: chapters/lower-bound
+      - glob: chapters/tabular
+      - glob: chapters/concentration
+      - glob: chapters/thresholds
+      - glob: chapters/experiments
+      - glob: chapters/*
+  - caption: Manual
+    chapters:
+      - glob: manual/*

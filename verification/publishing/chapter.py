@@ -1,0 +1,102 @@
+"""What the cells of a chapter call.
+
+During a build, results come from the build's one report. Anywhere else each claim is judged on demand.
+"""
+
+import os
+from collections.abc import Iterable, Sequence
+from functools import cache
+from typing import Any
+
+import matplotlib.pyplot as plt
+import sympy as sp
+from IPython.display import publish_display_data
+from matplotlib.figure import Figure
+from matplotlib_inline.backend_inline import set_matplotlib_formats
+
+from verification.publishing import entries, figures, text
+from verification.publishing.figures import COLOURS
+from verification.publishing.portable import portable
+from verification.report import Report, Result
+
+__all__ = [
+    "COLOURS",
+    "equation",
+    "figure",
+    "result",
+    "show",
+    "show_formula",
+    "show_plot",
+    "show_verdicts",
+    "show_witness",
+    "table",
+]
+REPORT_VARIABLE = "VAPVI_BOOK_REPORT"
+
+
+@cache
+def result(id: str) -> Result:
+    if id in _saved():
+        return _saved()[id]
+    from verification.catalogue import lookup
+    from verification.referee import judge_claim
+
+    return judge_claim(lookup(id))
+
+
+def show(id: str) -> None:
+    """A claim in brief: its verdict, statement and formula, and its witness or its power."""
+    _markdown(text.quoted(entries.card(result(id))))
+
+
+def show_formula(id: str) -> None:
+    _markdown(entries.formulas(result(id)))
+
+
+def show_witness(id: str) -> None:
+    if (witness := result(id).witness) is None:
+        raise ValueError(f"{id} is {result(id).verdict}, and has no witness")
+    _markdown(text.quoted(entries.witness(witness)))
+
+
+def show_plot(id: str, index: int = 0) -> None:
+    _use_style()
+    figures.draw(result(id).plots[index], plt.figure())
+    plt.show()
+
+
+def show_verdicts(*ids: str) -> None:
+    rows = ([text.link(id), text.escape(result(id).title), text.badge(result(id).verdict)] for id in ids)
+    _markdown(text.pipe_table(["Claim", "Assertion", "Verdict"], rows))
+
+
+def equation(*parts: object) -> None:
+    """One displayed formula, from sympy objects and strings of LaTeX."""
+    _markdown(text.display(" ".join(part if isinstance(part, str) else sp.latex(part) for part in parts)))
+
+
+def table(header: Sequence[object], rows: Iterable[Iterable[object]]) -> None:
+    _markdown(text.pipe_table([*map(text.inline, header)], ([*map(text.inline, row)] for row in rows)))
+
+
+def figure(panels: int = 1, *, stacked: bool = False) -> tuple[Figure, Any]:
+    """A figure in the book's style, with its axes or an array of them."""
+    _use_style()
+    if stacked or panels == 1:
+        return plt.subplots(panels, figsize=(5.6, 0.7 + 2.7 * panels), layout="constrained")
+    return plt.subplots(1, panels, figsize=(7.2, 3.2), layout="constrained")
+
+
+def _use_style() -> None:
+    plt.rcParams.update(figures.STYLE)
+    set_matplotlib_formats("retina")
+
+
+@cache
+def _saved() -> dict[str, Result]:
+    path = os.environ.get(REPORT_VARIABLE)
+    return {claim.id: claim for claim in Report.load(path).claims} if path else {}
+
+
+def _markdown(source: str) -> None:
+    publish_display_data({"text/markdown": source if REPORT_VARIABLE in os.environ else portable(source)})

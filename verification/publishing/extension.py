@@ -1,0 +1,92 @@
+"""The book's Sphinx extension: the roles `claim` and `verdict`, and formulas that wrap."""
+
+from typing import Any
+
+from docutils import nodes
+from sphinx import addnodes
+from sphinx.application import Sphinx
+from sphinx.transforms.post_transforms import SphinxPostTransform
+from sphinx.util.docutils import SphinxRole
+
+from verification.publishing import formulas, text
+from verification.publishing.portable import CLAIM_TARGET
+from verification.verdicts import Verdict
+
+Parsed = tuple[list[nodes.Node], list[nodes.system_message]]
+
+
+class ClaimRole(SphinxRole):
+    """A link to a claim's entry, after the mark of its verdict."""
+
+    def run(self) -> Parsed:
+        target = CLAIM_TARGET.fullmatch(self.text)
+        if target is None or target["id"] not in self.config.vapvi_verdicts:
+            return [], [self.inliner.reporter.error(f"no claim is named by {self.text!r}", line=self.lineno)]
+        id = target["id"]
+        verdict = Verdict(self.config.vapvi_verdicts[id])
+        reference = addnodes.pending_xref(
+            refdoc=self.env.docname,
+            refdomain="std",
+            reftype="ref",
+            reftarget=text.anchor(id),
+            refexplicit=True,
+            refwarn=True,
+        )
+        reference += nodes.inline(text=target["text"] or text.name(id).replace(" ", "\N{NO-BREAK SPACE}"))
+        mark = nodes.inline(text=f"{text.MARKS[verdict]}\N{NO-BREAK SPACE}", classes=[f"mark-{verdict}"])
+        return [mark, reference], []
+
+
+class VerdictRole(SphinxRole):
+    def run(self) -> Parsed:
+        label = f"{text.MARKS[Verdict(self.text)]}\N{NO-BREAK SPACE}{self.text}"
+        return [nodes.inline(text=label, classes=[f"verdict-{self.text}"])], []
+
+
+class WrapFormulas(SphinxPostTransform):
+    """Set each displayed formula as a row of pieces. A piece that is too wide scrolls, or shrinks on paper."""
+
+    default_priority = 300
+
+    def run(self, **kwargs: Any) -> None:
+        for block in list(self.document.findall(nodes.math_block)):
+            if not (block.get("label") or block.get("nowrap") or formulas.has_rows(block.astext())):
+                groups = formulas.pieces(" ".join(block.astext().split()))
+                block.replace_self(
+                    _on_paper(groups) if self.app.builder.format == "latex" else _on_screen(groups)
+                )
+
+
+class DropFoldedCode(SphinxPostTransform):
+    """On paper nothing unfolds, so code that the HTML folds is left out."""
+
+    default_priority = 300
+    formats = ("latex",)
+
+    def run(self, **kwargs: Any) -> None:
+        for cell in list(self.document.findall(nodes.container)):
+            if "tag_hide-input" in cell["classes"] and "cell_input" in cell.children[0]["classes"]:
+                del cell[0]
+
+
+def _on_screen(groups: list[list[str]]) -> nodes.Element:
+    row = nodes.paragraph(classes=["formula"])
+    for group in groups:
+        row += nodes.inline("", "", *(nodes.math(text=rf"\displaystyle {piece}") for piece in group))
+    return row
+
+
+def _on_paper(groups: list[list[str]]) -> nodes.Element:
+    row = r"\penalty0 ".join(
+        r"\penalty300 ".join(rf"\piece{{{piece}}}" for piece in group) for group in groups
+    )
+    return nodes.raw(text=f"\n\\formula{{{row}}}\n", format="latex")
+
+
+def setup(app: Sphinx) -> dict[str, bool]:
+    app.add_config_value("vapvi_verdicts", {}, "env")
+    app.add_role("claim", ClaimRole())
+    app.add_role("verdict", VerdictRole())
+    app.add_post_transform(WrapFormulas)
+    app.add_post_transform(DropFoldedCode)
+    return {"parallel_read_safe": True, "parallel_write_safe": True}
