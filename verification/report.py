@@ -57,6 +57,45 @@ class Result(Description):
         return result_html(self)
 
 
+@dataclass(frozen=True)
+class Hypothesis:
+    """A hypothesis of the result at `place`, and what was `found` on a user's MDP."""
+
+    place: str
+    statement: str
+    met: bool
+    found: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class MDPSummary:
+    """A user's MDP against the paper's hypotheses.
+
+    `episodes` is the least K that the theorems admit, as a decimal string. `part` describes what the exact
+    claims ran on, if not the whole MDP. `rounding` is the most that an entry moved to become a fraction.
+    """
+
+    source: str
+    states: int
+    actions: int
+    dimension: int
+    horizon: int
+    hypotheses: tuple[Hypothesis, ...]
+    kappa: float
+    xi: float
+    episodes: str | None
+    part: str | None
+    rounding: float | None
+
+
+@dataclass(frozen=True)
+class Skipped:
+    """A claim that does not apply to a user's MDP."""
+
+    id: str
+    reason: str
+
+
 def installed_versions() -> dict[str, str]:
     packages = ("vapvi", "numpy", "scipy", "sympy", "python-flint", "z3-solver")
     return {"python": platform.python_version()} | {name: version(name) for name in packages}
@@ -73,6 +112,8 @@ class Report:
     claims: tuple[Result, ...]
     notes: tuple[Note, ...] = ()
     unfinished: tuple[str, ...] = ()
+    mdp: MDPSummary | None = None
+    skipped: tuple[Skipped, ...] = ()
     seconds: float = 0.0
 
     def __getitem__(self, id: str) -> Result:

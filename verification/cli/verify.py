@@ -16,6 +16,7 @@ from verification.runs import Effort, Run
 from verification.verdicts import Verdict
 from verification.views.findings import print_findings, print_outcome
 from verification.views.junit import junit
+from verification.views.own_mdp import print_claims
 from verification.views.phrases import plural
 from verification.views.screen import Screen
 
@@ -30,6 +31,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     options.add_workers(parser)
     add("--set", action="append", default=[], metavar="NAME=VALUE", help="change a parameter of one claim")
     add("--edit", action="append", default=[], metavar="PART=EXPR", help='rewrite a part: "bound=bound/2"')
+    add("--mdp", help="run on this MDP: an .npz file, a task such as gym:FrozenLake-v1, or a built-in name")
+    add("--horizon", type=options.integer(1), metavar="H", help="with --mdp: the steps in an episode")
+    add("--behaviour", "--behavior", metavar="B", help="with --mdp: uniform or epsilon:X (default: its own)")
     add("--json", type=options.output_file, metavar="FILE", help="write the report as JSON")
     add("--junit", type=options.output_file, metavar="FILE", help="write the report as JUnit XML")
     add("--update", action="store_true", help="write the verdicts to the record")
@@ -40,6 +44,10 @@ def run(arguments: argparse.Namespace) -> int:
     changed = any(claim.changed for claim in claims)
     settings = Run(arguments.seed, Effort(arguments.effort))
     screen = Screen()
+    if arguments.mdp is not None:
+        return _on_mdp(arguments, claims, settings, screen)
+    if arguments.horizon or arguments.behaviour:
+        raise InputError("--horizon and --behaviour go with --mdp")
     screen.paragraph(
         f"Refereeing {plural(len(claims), 'claim')} at {settings.effort} effort, seed {settings.seed}."
     )
@@ -72,6 +80,19 @@ def run(arguments: argparse.Namespace) -> int:
     elif not changed:
         _print_comparison(screen, report, surprises)
     return status
+
+
+def _on_mdp(arguments: argparse.Namespace, claims: list[Claim], settings: Run, screen: Screen) -> Status:
+    from verification.cli.verify_mdp import referee_on_mdp  # It is slow to import, and seldom needed.
+
+    report = referee_on_mdp(arguments, claims, settings, screen)
+    surprises = {r.id: f"is {r.verdict}" for r in report.claims if not r.verdict.holds}
+    if arguments.json:
+        report.save(arguments.json)
+    if arguments.junit:
+        write_text(arguments.junit, junit(report, surprises))
+    print_claims(screen, report, arguments.ids if len(arguments.ids) <= MOST_IN_FULL else ())
+    return _status(report, surprises)
 
 
 def _selection(arguments: argparse.Namespace) -> list[Claim]:
