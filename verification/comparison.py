@@ -22,7 +22,7 @@ from scipy.special import stdtrit
 from numerics.arithmetic import Array, stored
 from numerics.atomic import write_text
 from numerics.errors import InputError
-from numerics.fitting.settings import Setting, Variant, grid
+from numerics.fitting.settings import MULTIPLIERS, Setting, Variant, grid
 from numerics.fitting.trials import RUNS_ON_COUNTS, Trials
 from numerics.fitting.tuning import first_best
 from numerics.mdp import MDP
@@ -37,6 +37,8 @@ RUNS = 20
 MOST_RUNS = 10_000
 CONFIDENCE = 0.95
 _TUNING, _SCORING = 0, 1
+_MULTIPLIERS = (*MULTIPLIERS, 10.0)
+"""One more than `fit` tries, in fairness to PEVI, whose bonus does not grow with the variance."""
 
 
 @dataclass(frozen=True)
@@ -82,8 +84,8 @@ def compare(
 ) -> Comparison:
     """The result does not depend on the executor. After Ctrl-C it holds the sizes that finished.
 
-    `progress` is called after each data set, of which there are 2·runs for each number of episodes. On a small
-    MDP each task draws `block` of them at once: more is faster in one process, and draws other numbers.
+    `progress` is called after each data set, of which there are 2·runs for each number of episodes.
+    On a small MDP each task draws `block` of them at once: more is faster, and draws other numbers.
     """
     if not 2 <= runs <= MOST_RUNS:
         raise InputError(f"the runs must number from 2 to {MOST_RUNS:,}, not {runs:,}")
@@ -107,7 +109,8 @@ def compare(
             futures[-1].add_done_callback(partial(count, min(trials.runs, runs - start)))
         return np.concatenate([future.result() for future in futures])[:runs]
 
-    candidates = [s for v in Variant for s in grid(v, mdp.dimension, mdp.horizon, trials.scale.spread)]
+    shared = mdp.dimension, mdp.horizon, trials.scale.spread
+    candidates = [s for variant in Variant for s in grid(variant, *shared, multipliers=_MULTIPLIERS)]
     results: list[Score] = []
     with suppress(KeyboardInterrupt):
         for size in sizes:

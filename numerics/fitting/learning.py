@@ -56,12 +56,14 @@ def fit(
     )
     learner, logs = prepare(logs, features, maximiser, H, scale)
     K, d = logs[0].episodes, learner.dimension
-    if variant.weighted and len(logs) == 1 and K < 2:
-        raise InputError(
-            f"{variant} needs at least 2 episodes, since it estimates the variance on some of them"
-        )
+    if as_printed and variant.weighted and len(logs) == 1 and K < 2:
+        raise InputError("as printed, the episodes are halved, so there must be at least 2")
 
-    data = Splitter(logs[0], scale.rows(logs[1], H) if logs[1:] else None, variant, as_printed, scale, H)
+    # A handful of episodes cannot spare any, so all of them serve for the variance too.
+    reused = variant.weighted and K < FEWEST_TO_TUNE and not as_printed
+    data = Splitter(
+        logs[0], scale.rows(logs[-1], H) if logs[1:] or reused else None, variant, as_printed, scale, H
+    )
     if as_printed:
         constant = None if variant is Variant.LSVI else 1.0 if C is None else C
         settings = [Setting(variant, constant, ridge or 1.0, higher_order=True)]

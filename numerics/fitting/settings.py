@@ -1,4 +1,4 @@
-"""The four algorithms, and the one grid on which all of them are tuned."""
+"""The four algorithms, and the grid on which they are tuned."""
 
 import math
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from enum import StrEnum
 from numerics import algorithm
 from numerics.algorithm import Algorithm
 
-MULTIPLIERS = (0.0, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0)
+MULTIPLIERS = (0.0, 0.03, 0.1, 0.3, 1.0, 3.0)
 """What multiplies (φᵀΛ̂⁻¹φ)^½ in the bonus, for rewards that span [0, 1]."""
 RIDGES = (1.0, 1e-6)
 """λ = 1 pulls rarely seen pairs towards the worst value. That guards against noise, and harms without it."""
@@ -59,12 +59,13 @@ def grid(
     spread: float,
     C: float | None = None,
     ridge: float | None = None,
+    multipliers: tuple[float, ...] = MULTIPLIERS,
 ) -> list[Setting]:
     """The settings to choose among, by rising C and then by ridge. A given C or ridge is held fixed."""
     unit = variant.unit(dimension, horizon)
     constants: list[float | None] = [None]
     if unit:
-        constants = [multiplier * spread / unit for multiplier in MULTIPLIERS] if C is None else [C]
+        constants = [multiplier * spread / unit for multiplier in multipliers] if C is None else [C]
     return [Setting(variant, c, r) for c in constants for r in (RIDGES if ridge is None else [ridge])]
 
 

@@ -70,6 +70,7 @@ def test_defaults_on_frozen_lake_whether_or_not_the_log_is_worth_copying(behavio
     mdp = load_mdp("gym:FrozenLake-v1", 20, behaviour)
     policies = [fit(logged(mdp, 10_000, seed), horizon=20) for seed in range(2)]
     assert np.mean([evaluate(mdp, policy.on(mdp)).value for policy in policies]) > least
+    assert all(p.q.max() > 0 for p in policies)
     assert all(p.summary.tuned == ("C", "ridge") and p.coverage.weighted_share == 0 for p in policies)
 
 
@@ -155,6 +156,11 @@ def test_variance_data_is_matched_by_label():
     high = 4 - 8 / 20**0.5
     assert policy.values(0, ["m"]) == pytest.approx([high / 2 - 2 * (high / 2) / 40**0.5], abs=1e-6)
     assert policy.coverage.weighted_share == pytest.approx(1 / 5)
+
+
+def test_a_handful_of_episodes_loses_none_to_the_split():
+    log = frame([(0, "a", 0, 0, False)], [(0, "b", 1, 0, False)], copies=1)
+    assert [fit(log, seed=seed)(0, 0) for seed in range(6)] == ["b"] * 6
 
 
 def test_coverage_of_a_small_table():
