@@ -102,7 +102,10 @@ def bracket() -> Method:
 def repaired() -> Method:
     variables = {"sd_hat": "real>=0", "sd_star": "real>=0"}
     return Inequality(
-        "max(1, sd_hat**2) <= 4*max(1, sd_star**2)", variables, given=["abs(sd_hat - sd_star) <= 1"]
+        "max(1, sd_hat**2) <= 4*max(1, sd_star**2)",
+        variables,
+        given=["abs(sd_hat - sd_star) <= 1"],
+        scope="all deviations within 1 of each other",
     )
 
 
@@ -111,8 +114,8 @@ def repaired() -> Method:
     role=Role.CHECK,
     place=_PLACE,
     title="Past M2 the bound of Lemma C.8 is at most 1",
-    statement="Past M2, the bound of Lemma C.8 with the proof's C is at most 1. L stands for log((λ + "
-    "K)H/(λδ)).",
+    statement="Past M2, the bound of Lemma C.8 with the proof's C is at most 1: its main term is at most "
+    "19/20 and its remainder 1/20. L stands for log((λ + K)H/(λδ)).",
     hypotheses=["K > M2", "H ≥ 6", "1/2 < L ≤ 80000"],
     comment="For H ≤ 5 Lemma C.11 needs no argument. The two logarithms in C are replaced by L and 3L, which "
     "bound them since λ < 1 and K ≥ 12.",
@@ -122,10 +125,12 @@ def threshold() -> Method:
         logarithm: (3 if logarithm.has(H) else 1) * LOG_FACTOR
         for logarithm in bounds.PROOF_CONSTANT.atoms(sp.log)
     }
-    error = bounds.VALUE_ERROR.subs(bounds.C, bounds.PROOF_CONSTANT.xreplace(larger))
+    remainder, main = bounds.VALUE_ERROR.as_independent(bounds.C, as_Add=True)
+    main, share = main.subs(bounds.C, bounds.PROOF_CONSTANT.xreplace(larger)), sp.Rational(1, 20)
+    relations = [compare("<=", main, 1 - share), compare("<=", remainder, share)]
     limits = [compare(">", LOG_FACTOR, sp.Rational(1, 2)), compare("<=", LOG_FACTOR, 80000)]
     given = [compare(">", K, M2), compare(">=", H, 6), *limits]
-    return with_logarithm([compare("<=", error, 1)], given, LOG_FACTOR)
+    return with_logarithm(relations, given, LOG_FACTOR, "K > M2, H ≥ 6 and 1/2 < L ≤ 80000")
 
 
 NOTES = (

@@ -128,7 +128,12 @@ def population() -> Method:
 def repaired() -> Method:
     logarithm = sp.log(2 * d / delta)
     given = [_ENOUGH, compare(">", logarithm, sp.Rational(1, 2))]
-    return with_logarithm([compare("<=", bounds.UNWEIGHTED_RIDGE_BIAS, bounds.RIDGE_BIAS)], given, logarithm)
+    return with_logarithm(
+        [compare("<=", bounds.UNWEIGHTED_RIDGE_BIAS, bounds.RIDGE_BIAS)],
+        given,
+        logarithm,
+        "all parameters with K ≥ M3",
+    )
 
 
 NOTES = (

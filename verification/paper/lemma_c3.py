@@ -70,7 +70,11 @@ def sharp(algorithm: str = SOUND, regimes: Sequence[Regime] = ()) -> Method:
 )
 def weights() -> Method:
     variables = {"length": "[0,1]", "sigma2": "real>=1", "sigma2_hat": "real>=1"}
-    return Inequality("length**2*abs(1/sigma2_hat - 1/sigma2) <= abs(sigma2_hat - sigma2)", variables)
+    return Inequality(
+        "length**2*abs(1/sigma2_hat - 1/sigma2) <= abs(sigma2_hat - sigma2)",
+        variables,
+        scope="all ‖φ‖ ≤ 1 and variances of at least 1",
+    )
 
 
 @claim(
@@ -105,7 +109,9 @@ def weyl() -> Method:
         compare("<=", 1 + lam / K + error, 2),
         compare(">=", kappa / H**2 - error, kappa / (2 * H**2)),
     ]
-    return with_logarithm(relations, [compare(">", K, M1)], sp.log(2 * d / delta))
+    return with_logarithm(
+        relations, [compare(">", K, M1)], sp.log(2 * d / delta), "all parameters with K > M1"
+    )
 
 
 @claim(
@@ -121,7 +127,9 @@ def weyl() -> Method:
 )
 def condition_number() -> Method:
     variables = {"H": "integer>=1", "K": "positive", "kappa": "(0,1]", "lambda": "positive"}
-    return Inequality("(1 + lambda/K)/(kappa/(2*H**2) + lambda/K) <= 2*H**2/kappa", variables)
+    return Inequality(
+        "(1 + lambda/K)/(kappa/(2*H**2) + lambda/K) <= 2*H**2/kappa", variables, scope="all H, K, λ and κ ≤ 1"
+    )
 
 
 @claim(
@@ -135,7 +143,7 @@ def condition_number() -> Method:
 )
 def bracket() -> Method:
     relation = compare("<=", 4 * H**4 / kappa**2 * bounds.VARIANCE_ERROR, 1)
-    return with_logarithm([relation], [compare(">", K, M2)], LOG_FACTOR)
+    return with_logarithm([relation], [compare(">", K, M2)], LOG_FACTOR, "all parameters with K > M2")
 
 
 @claim(

@@ -133,7 +133,12 @@ def threshold() -> Method:
 def remainder() -> Method:
     logarithm = sp.log(2 * d / delta)
     given = [compare(">", K, M1), compare(">", logarithm, sp.Rational(1, 2))]
-    return with_logarithm([compare("<=", bounds.THEOREM_REMAINDER, bounds.VALUE_RATE)], given, logarithm)
+    return with_logarithm(
+        [compare("<=", bounds.THEOREM_REMAINDER, bounds.VALUE_RATE)],
+        given,
+        logarithm,
+        "all parameters with K > M1",
+    )
 
 
 NOTES = (

@@ -82,4 +82,9 @@ def remainder() -> Method:
 def remainder_absorbed() -> Method:
     relation = compare("<=", bounds.THEOREM_REMAINDER, sp.sqrt(d) * H / sp.sqrt(K + lam * d))
     variables = {"d": "integer>=1", "H": "integer>=1", "K": "positive", "lambda": "positive"}
-    return Inequality(relation, variables, given=["K >= 8*H**6", "lambda*d <= 1"])
+    return Inequality(
+        relation,
+        variables,
+        given=["K >= 8*H**6", "lambda*d <= 1"],
+        scope="all parameters with K ≥ 8H⁶ and λd ≤ 1",
+    )

@@ -50,6 +50,18 @@ def test_the_coin_bound_is_below_the_exact_tail():
 
 
 @pytest.mark.parametrize("claim", [t33.theorem, constant.constant])
+def test_the_chance_of_the_lucky_arm_is_below_the_exact_tail(claim):
+    method = claim.method()
+    chance, luck, fewest, most = (
+        float(method.family.closed_form(method.names()[name]).subs(two_arms.m, 3))
+        for name in ("chance", "luck", "fewest", "most")
+    )
+    n = np.linspace(fewest, most, 101).round()
+    exact = binom.sf(np.ceil(n / 2 + luck * np.sqrt(n) / 2) - 1, n, 0.5)
+    assert exact.max() - 1e-4 < chance <= exact.min()
+
+
+@pytest.mark.parametrize("claim", [t33.theorem, constant.constant])
 def test_the_lucky_arm_is_chosen_at_every_corner_of_the_event(claim):
     values, derived = first_member(claim)
     mdp, K = two_arms.lucky_arm_mdp(values["gap"], values["kappa"]), int(values["K"])

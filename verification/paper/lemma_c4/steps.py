@@ -30,7 +30,9 @@ _CLOSE_IN_WORDS = "σ and σ̂ are at least 1, and differ by at most 1/2"
     statement="If σ and σ̂ are at least 1, they differ by at most half the difference of their squares.",
 )
 def deviations() -> Method:
-    return Inequality("abs(sigma - sigma_hat) <= abs(sigma**2 - sigma_hat**2)/2", _DEVIATIONS)
+    return Inequality(
+        "abs(sigma - sigma_hat) <= abs(sigma**2 - sigma_hat**2)/2", _DEVIATIONS, scope="all σ, σ̂ ≥ 1"
+    )
 
 
 @claim(
@@ -46,7 +48,10 @@ def deviations() -> Method:
 def deviation_error() -> Method:
     relation = compare("<=", bounds.VARIANCE_ERROR / 2, bounds.SIGMA_CONSTANT / sp.sqrt(K))
     return with_logarithm(
-        [relation], [compare("<", lam, kappa), compare(">=", K * LOG_FACTOR, 1)], LOG_FACTOR
+        [relation],
+        [compare("<", lam, kappa), compare(">=", K * LOG_FACTOR, 1)],
+        LOG_FACTOR,
+        "all parameters with λ < κ and KL ≥ 1",
     )
 
 
@@ -85,7 +90,12 @@ def largest_noise() -> Method:
 )
 def largest_noise_repaired() -> Method:
     variables = {**_DEVIATIONS, "noise": "real", "xi": "positive"}
-    return Inequality("abs(noise)/sigma_hat <= 2*xi", variables, given=[_CLOSE, _STANDARDISED])
+    return Inequality(
+        "abs(noise)/sigma_hat <= 2*xi",
+        variables,
+        given=[_CLOSE, _STANDARDISED],
+        scope="all σ, σ̂ ≥ 1 within 1/2 of each other",
+    )
 
 
 @claim(
@@ -131,7 +141,9 @@ def noise_variance() -> Method:
 def noise_variance_repaired() -> Method:
     variables = {**_DEVIATIONS, "sd_r": "[0,1/2]", "sd_V": "real>=0", "rho": "[-1,1]"}
     relation = "(sd_r**2 + 2*rho*sd_r*sd_V + sd_V**2)/sigma_hat**2 <= 4"
-    return Inequality(relation, variables, given=[_CLOSE, "sd_V <= sigma"])
+    return Inequality(
+        relation, variables, given=[_CLOSE, "sd_V <= sigma"], scope="all σ, σ̂ ≥ 1 within 1/2 of each other"
+    )
 
 
 @claim(
@@ -143,7 +155,12 @@ def noise_variance_repaired() -> Method:
     "then σ² ≤ 2σ̂².",
 )
 def variance_ratio() -> Method:
-    return Inequality("sigma**2/sigma_hat**2 <= 2", _DEVIATIONS, given=["abs(sigma**2 - sigma_hat**2) <= 1"])
+    return Inequality(
+        "sigma**2/sigma_hat**2 <= 2",
+        _DEVIATIONS,
+        given=["abs(sigma**2 - sigma_hat**2) <= 1"],
+        scope="all σ², σ̂² ≥ 1 within 1 of each other",
+    )
 
 
 @claim(
@@ -183,7 +200,9 @@ def m4() -> Method:
 )
 def m4_smaller() -> Method:
     relation = compare("<=", M4, 4 * bounds.SIGMA_CONSTANT**2)
-    return with_logarithm([relation], [compare(">", LOG_FACTOR, sp.Rational(1, 2))], LOG_FACTOR)
+    return with_logarithm(
+        [relation], [compare(">", LOG_FACTOR, sp.Rational(1, 2))], LOG_FACTOR, "all parameters with K > λ"
+    )
 
 
 NOTES = (

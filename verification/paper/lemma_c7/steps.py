@@ -28,7 +28,7 @@ _VARIANCES = {"estimate": "real", "variance": "real>=0"}
 def clipping() -> Method:
     variables = {"estimate": "real", "moment": "real>=0", "top": "positive"}
     relation = "abs(clip(estimate, 0, top) - moment) <= abs(estimate - moment)"
-    return Inequality(relation, variables, given=["moment <= top"])
+    return Inequality(relation, variables, given=["moment <= top"], scope="all estimates, moments and ranges")
 
 
 @claim(
@@ -71,7 +71,9 @@ def constants() -> Method:
 def squares() -> Method:
     variables = {"estimate": "real>=0", "moment": "real>=0", "H": "integer>=1"}
     relation = "abs(estimate**2 - moment**2) <= 2*H*abs(estimate - moment)"
-    return Inequality(relation, variables, given=["estimate <= H", "moment <= H"])
+    return Inequality(
+        relation, variables, given=["estimate <= H", "moment <= H"], scope="all H and all means in [0, H]"
+    )
 
 
 @claim(
@@ -82,7 +84,11 @@ def squares() -> Method:
     statement="Two variances differ after the floor by no more than before it.",
 )
 def floor() -> Method:
-    return Inequality("abs(max(1, estimate) - max(1, variance)) <= abs(estimate - variance)", _VARIANCES)
+    return Inequality(
+        "abs(max(1, estimate) - max(1, variance)) <= abs(estimate - variance)",
+        _VARIANCES,
+        scope="all estimates and variances",
+    )
 
 
 @claim(

@@ -39,7 +39,12 @@ def noise_range() -> Method:
         "sigma": "real",
     }
     given = ["0 <= V <= H - 1", "0 <= mean_V <= H - 1", "sigma >= 1"]
-    return Inequality("abs(r + V - mean_r - mean_V)/sigma <= H", variables, given=given)
+    return Inequality(
+        "abs(r + V - mean_r - mean_V)/sigma <= H",
+        variables,
+        given=given,
+        scope="all H, rewards, values and σ̂ ≥ 1",
+    )
 
 
 @claim(
@@ -53,4 +58,9 @@ def noise_range() -> Method:
 def absorption() -> Method:
     variables = {**dict.fromkeys("dHK", "integer>=1"), "kappa": "(0,1]", "lambda": "(0,1]"}
     relation = sp.Le(RIDGE_BIAS, ERROR_RATE, evaluate=False)
-    return Inequality(relation, variables, given=["K >= 4*lambda*H**2/kappa"])
+    return Inequality(
+        relation,
+        variables,
+        given=["K >= 4*lambda*H**2/kappa"],
+        scope="all parameters with K ≥ 4λH²/κ and λ ≤ 1",
+    )

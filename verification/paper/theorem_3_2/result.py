@@ -68,7 +68,9 @@ def thresholds() -> Method:
     others = sp.Add(*M1.args, *M3.args, *bounds.VARIANCE_THRESHOLD.args, 4 * bounds.SIGMA_CONSTANT**2)
     (leading,) = (term for term in M2.args if term.has(d))
     given = [compare("<", lam, kappa), compare(">", LOG_FACTOR, sp.Rational(1, 2))]
-    return with_logarithm([compare("<=", others.xreplace(larger), leading)], given, LOG_FACTOR)
+    return with_logarithm(
+        [compare("<=", others.xreplace(larger), leading)], given, LOG_FACTOR, "all d, H, K, δ and λ < κ"
+    )
 
 
 NOTES = (

@@ -63,7 +63,12 @@ def closed_form() -> Method:
 def closed_form_bound() -> Method:
     variables = {"H": "integer>=1", "p": "(0,1)", "b": "[0,1]", "g": "real", "u": "real"}
     noise = "(b + abs(g)*(1 - p))/sqrt(max(1, p*(1 - p)*g**2 + (1 - p)*u))"
-    return Inequality(f"{noise} <= {to_text(XI)}", variables, given=["abs(g) <= H", "u >= 0"])
+    return Inequality(
+        f"{noise} <= {to_text(XI)}",
+        variables,
+        given=["abs(g) <= H", "u >= 0"],
+        scope="all H, p and V, and reward noise up to 1",
+    )
 
 
 @claim(
@@ -119,4 +124,5 @@ def milder_repaired() -> Method:
         "abs(r + V - mean_r - mean_V)/sigma <= H + 1",
         {**variables, "sigma": "real>=1"},
         given=["V <= H", "mean_V <= H"],
+        scope="all H, V and rewards in [0, 1]",
     )

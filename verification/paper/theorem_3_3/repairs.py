@@ -121,7 +121,12 @@ def policy_level_step() -> Method:
         "abs(estimate_hat - value_hat) <= penalty_hat",
         "estimate_hat - penalty_hat >= estimate - penalty",
     ]
-    return Inequality("value - value_hat <= 2*penalty", dict.fromkeys(names, "real"), given=given)
+    return Inequality(
+        "value - value_hat <= 2*penalty",
+        dict.fromkeys(names, "real"),
+        given=given,
+        scope="all values, estimates and penalties",
+    )
 
 
 @claim(

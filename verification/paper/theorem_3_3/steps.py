@@ -19,7 +19,12 @@ from verification.methods.inequality import Inequality
     hypotheses=["m ≥ 0"],
 )
 def triangle() -> Method:
-    return Inequality("m*abs(x + y) <= m*abs(x) + m*abs(y)", dict.fromkeys("mxy", "real"), given=["m >= 0"])
+    return Inequality(
+        "m*abs(x + y) <= m*abs(x) + m*abs(y)",
+        dict.fromkeys("mxy", "real"),
+        given=["m >= 0"],
+        scope="all x, y and m ≥ 0",
+    )
 
 
 @claim(
