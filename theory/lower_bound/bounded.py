@@ -6,13 +6,13 @@ policy is the balanced one. The optimal action is (u_h + 1)/2.
 
 import sympy as sp
 
+from theory.lower_bound import family
 from theory.lower_bound.blocks import Vector
 from theory.lower_bound.covariance import mean_feature_norm
 from theory.lower_bound.family import (
     BALANCED,
     INITIAL,
     SUMS,
-    THETA,
     a,
     action_squares,
     action_sum,
@@ -22,11 +22,11 @@ from theory.lower_bound.family import (
 from theory.symbols import K, d
 
 DELTA = d / (5 * sp.sqrt(K))
+THETA = Vector(family.THETA.entry, family.THETA.tail.applyfunc(sp.Abs))
 
 
 def mean_reward() -> sp.Expr:
-    theta = Vector(THETA.entry, THETA.tail.applyfunc(sp.Abs))
-    (mean,) = {feature(state).dot(theta, SUMS) for state in INITIAL}
+    (mean,) = {feature(state).dot(THETA, SUMS) for state in INITIAL}
     return mean
 
 

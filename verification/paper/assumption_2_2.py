@@ -40,12 +40,13 @@ def _draw(rng: np.random.Generator) -> Case:
 def largest_coverage() -> Method:
     return OnCases(
         [coverage.KAPPA_BOUND],
-        "every d and every law of the features",
+        "all d and finite laws of φ",
         [coverage_case(_even_bandit(arms), f"{arms} arms that are played equally often") for arms in (2, 5)],
         _draw,
         draws=(1, 3, 50),
         proof=coverage.implied,
-        proof_detail="The d diagonal entries of the covariance are each at least κ, and add up to at most 1.",
+        proof_detail="It is taken as given that no diagonal entry of a symmetric matrix is below its least "
+        "eigenvalue. The d entries add up to E‖φ‖² ≤ 1, over sums of symbolic length.",
     )
 
 
@@ -96,7 +97,8 @@ _EFFECTIVE = sp.Symbol(f"effective_{kappa}")
 )
 def fallback() -> Method:
     case = _uncovered(1, "min(k for k in kappa if k > 0)")
-    return OnCases([sp.Gt(_EFFECTIVE, 0)], "every behaviour policy", [case])
+    summary = "On {label}, no κ_h is positive, so the new κ is the minimum of an empty set."
+    return OnCases([sp.Gt(_EFFECTIVE, 0)], "every behaviour policy", [case], summary=summary)
 
 
 @claim(
@@ -123,5 +125,12 @@ NOTES = (
         "Section 2.2",
         "That a constant gap is suffered without coverage is a statement about the worst case, with no "
         "constant given. There is no gap when an optimal policy happens to be covered.",
+    ),
+    Note(
+        "assumption-2.2",
+        NoteKind.UNCHECKED,
+        "Section 2.2",
+        "That a weaker condition suffices for competing with π* alone, and that earlier work assumes much "
+        "the same, rests on other papers, which we have not checked.",
     ),
 )

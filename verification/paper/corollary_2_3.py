@@ -24,10 +24,11 @@ from verification.paper.support.variance_cases import optimal_case
 from verification.runs import Job
 
 _RANGE = "V_{h+1} lies in [0, H - h]"
-_SCOPE = "every d, H, step, behaviour policy and V in range"
+_SCOPE = "all d, H and finite MDPs"
 _WEIGHTED_ROWS = (
-    "The variance of a quantity in [0, H - h] is at most (H - h)²/4, and the slack in the quadratic "
-    "form is a sum of squares with nonnegative weights."
+    "The variance of a quantity in [0, H - h] is shown to be at most (H - h)²/4, and the slack in each "
+    "quadratic form to be a sum of squares with nonnegative weights, over sums of symbolic length. It is "
+    "taken as given that a least eigenvalue is the minimum of the form over unit vectors."
 )
 
 
@@ -87,7 +88,7 @@ def weighted_coverage() -> Method:
     hypotheses=[_RANGE],
 )
 def weights() -> Method:
-    detail = "The variance of a quantity in [0, H - h] is at most (H - h)²/4."
+    detail = "The variance of a quantity in [0, H - h] is shown to be at most (H - h)²/4, on any finite law."
     return OnCases([coverage.WEIGHT_BOUND], _SCOPE, _cases(), proof=coverage.implied, proof_detail=detail)
 
 
@@ -95,12 +96,13 @@ def weights() -> Method:
     "corollary-2.3/sharp",
     role=Role.CHECK,
     place="Section 2.2",
-    title="The sharp divisor is max{1, (H - h)²/4}",
+    title="The divisor H² can be max{1, (H - h)²/4}",
     statement="With σ² as Algorithm 1 defines it, σ² ≤ max{1, (H - h)²/4}, and ι_h is at least κ_h "
-    "divided by the same. A fair coin between the two ends of the range attains both.",
+    "divided by the same.",
     hypotheses=[_RANGE],
     repairs=["corollary-2.3/plus-one"],
-    comment="Deleting the + 1 from Appendix C costs nothing, since it cancels wherever both sides have it.",
+    comment="A fair coin between the two ends of the range attains both. Deleting the + 1 from Appendix C "
+    "costs nothing, since it cancels wherever both sides have it.",
 )
 def sharp() -> Method:
     relations = [coverage.sharp_corollary(), sp.Le(coverage.sigma_squared, coverage.largest_weight())]
@@ -116,9 +118,9 @@ def sharp() -> Method:
     comment="Algorithm 1 and Section 2.2 have no + 1. The two conventions part only at H = 1 here.",
 )
 def plus_one() -> Method:
-    return OnCases(
-        [coverage.COROLLARY], _SCOPE, [coverage_case(instances.bandit(), "a two-armed bandit", added=1)]
-    )
+    case = coverage_case(instances.bandit(), "a two-armed bandit", added=1)
+    summary = "On {label}, where H = {H}, σ² is {sigma_squared}, so ι is {iota} while κ/H² is {kappa}."
+    return OnCases([coverage.COROLLARY], _SCOPE, [case], summary=summary)
 
 
 def _gram_case(mdp: MDP, label: str, ridge: F) -> Case:

@@ -23,6 +23,7 @@ from verification.paper.support.mdp_text import quantities
 from verification.paper.support.tabular_instances import steady, sticky
 from verification.runs import Job
 
+_SCOPE = "all d, V and finite state spaces"
 _EXCHANGE = "Substituting the definition and exchanging two sums of symbolic length leaves 0."
 
 
@@ -42,7 +43,7 @@ def _draw(rng: np.random.Generator) -> Case:
 def linear_q() -> Method:
     return OnCases(
         [linearity.LINEAR_BACKUP],
-        "every d, number of states and value function",
+        _SCOPE,
         [
             linearity_case(instances.tilt(), "the tilt MDP"),
             linearity_case(instances.gamble(), "the gamble MDP"),
@@ -65,7 +66,7 @@ def linear_q() -> Method:
 def second_moment() -> Method:
     return OnCases(
         [linearity.LINEAR_MEAN],
-        "every d, number of states and value function",
+        _SCOPE,
         [linearity_case(instances.tilt(3), "the tilt MDP", power=2)],
         proof=linearity.is_linear,
         proof_detail=_EXCHANGE,
@@ -121,28 +122,31 @@ def _standstill() -> tuple[MDP, str]:
     "definition-2.1/tabular",
     role=Role.READING,
     place="Footnotes 3 and 5",
-    title="Tabular MDPs meet the norms of Definition 2.1",
-    statement="With one-hot features θ_h is the table of mean rewards, and the definition asks for "
-    "‖θ_h‖ ≤ 1.",
-    comment="Only the normalisation is at stake: every tabular MDP has the linear structure.",
+    title="One-hot features meet the norms of Definition 2.1",
+    statement="Every tabular MDP, with the one-hot features of Example 3.1, has ‖θ_h‖ ≤ 1 and ‖ν_h(S)‖ ≤ √d.",
+    comment="Only the normalisation is at stake: every tabular MDP has the linear structure, and other "
+    "features may meet the norms.",
 )
 def tabular() -> Method:
     case = _norms_case(*_all_ones(), "max(norm(sum(nu, axis=1), axis=1))")
-    return OnCases([linearity.THETA_BOUND, linearity.NU_BOUND], "every tabular MDP", [case])
+    summary = "With one-hot features θ is the table of mean rewards. On {label} its norm is {theta_norm}."
+    return OnCases([linearity.THETA_BOUND, linearity.NU_BOUND], "every tabular MDP", [case], summary=summary)
 
 
 @claim(
     "definition-2.1/tabular-integral",
     role=Role.READING,
     place="Definition 2.1, last formula",
-    title="Tabular MDPs meet the integral form of the norm of ν",
-    statement="The definition also spells out the size of ν_h as Σ_t ‖ν_h(t)‖, to be at most √d.",
+    title="One-hot features meet the integral norm of ν",
+    statement="The definition also spells out the size of ν_h as Σ_t ‖ν_h(t)‖. With one-hot features, that "
+    "is at most √d in every tabular MDP.",
     comment="With one-hot features that sum is at least ‖ν_h(S)‖ = √d, and equal to it only if the "
     "transitions ignore the state and the action.",
 )
 def tabular_integral() -> Method:
     case = _norms_case(*_standstill(), "max(sum(norm(nu[h, t]) for t in range(S)) for h in range(H))")
-    return OnCases([linearity.NU_BOUND], "every tabular MDP", [case])
+    summary = "On {label}, with d = {d}, the sum of the norms of ν(t) is {nu_norm}, which is above √d."
+    return OnCases([linearity.NU_BOUND], "every tabular MDP", [case], summary=summary)
 
 
 def _fits_unit_box(relation: sp.Basic) -> bool:
@@ -174,7 +178,8 @@ def tabular_repaired() -> Method:
         cases,
         given=["abs(V) <= V_max"],
         proof=_fits_unit_box,
-        proof_detail="The d entries of θ and of P V / V_max lie in [-1, 1].",
+        proof_detail="The d entries of θ and of P V / sup|V| are means of numbers in [-1, 1], which is taken "
+        "as given. The slack in the squared norm is then a sum of nonnegative products.",
     )
 
 

@@ -72,7 +72,8 @@ def orders() -> Method:
         [chain_case(mdp, label, Variance.TARGET) for label, mdp in mdps.items()],
         proof=_has_order,
         proof_detail="The upper bounds are derived by inserting C*, Cauchy-Schwarz over states and "
-        "steps, and the law of total variance; the lower bound by d^μ ≤ 1.",
+        "steps, and the law of total variance; the lower bound by d^μ ≤ 1. The rules are chosen for the "
+        "machine, which applies them for symbolic sizes. That occupancies add up to 1 is taken as given.",
     )
 
 
@@ -107,7 +108,8 @@ def reduction() -> Method:
     title="The optimal bound attains the order H^(3/2)",
     statement="When a fair coin is tossed at a uniformly random step, the optimal tabular bound equals "
     "√H (H - 1)/(4√K), with three states and one action.",
-    comment="So the expression cannot be bounded by a lower power of H. It is no lower bound on regret.",
+    comment="So the expression cannot be bounded by a lower power of H. It is no lower bound on regret. The "
+    "two states that cannot be reached at step 1 are left out of the sum.",
 )
 def attained() -> Method:
     def case(horizon: int) -> Case:
@@ -127,7 +129,7 @@ def attained() -> Method:
         [case(horizon) for horizon in (2, 4, 9)],
         proof=lambda relation: sp.simplify(relation.rhs - derived) == 0,
         proof_detail="The occupancy and the variance are derived at a symbolic step, and summed over "
-        "the steps.",
+        "the steps. The two absorbing states have no variance.",
     )
 
 

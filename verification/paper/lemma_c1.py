@@ -18,7 +18,7 @@ from verification.paper.support.tabular_instances import steady
 from verification.paper.support.value_cases import draw_tabular, pessimism_case
 
 _COVERED = "|T_h V̂_{h+1} - T̂_h V̂_{h+1}| ≤ Γ_h everywhere"
-_SCOPE = "every horizon, number of states and actions, bonus and estimate that it covers"
+_SCOPE = "every finite MDP and valid bonus"
 _GAP = value_difference.LEMMA_C1.lhs
 
 
@@ -62,8 +62,9 @@ def pessimism() -> Method:
         _draw,
         (2, 4, 100),
         proof=_bounded_by(value_difference.pessimistic_gap_bound),
-        proof_detail="The value gap is derived by induction on the horizon, and the range of ζ is "
-        "inserted in it.",
+        proof_detail="The value gap is derived by induction on the horizon, and the range of ζ is inserted "
+        "in it. It is taken as given that expectation keeps an inequality, and that π has no advantage over "
+        "a greedy π̂.",
     )
 
 
@@ -88,7 +89,8 @@ def error_range() -> Method:
         _draw,
         (2, 4, 100),
         proof=_in_error_range,
-        proof_detail="An exact linear programme for each branch of the clip gives the least and greatest ζ.",
+        proof_detail="An exact linear programme for each branch of the clip gives the least and greatest ζ. "
+        "It is taken as given that a reward in [0, 1] plus a mean of the clipped V̂ lies in [0, H - h + 1].",
     )
 
 
@@ -104,12 +106,13 @@ def error_range() -> Method:
 def equation_7() -> Method:
     return OnCases(
         [value_difference.EQUATION_7],
-        "every horizon, number of states and actions, and Q̂",
+        "every finite MDP, Q̂ and policy",
         _worst_cases(),
         _draw,
         (2, 4, 100),
         proof=_bounded_by(value_difference.greedy_gap_bound),
-        proof_detail="It is the derived value gap without the advantage of π, which greed makes at most 0.",
+        proof_detail="It is the derived value gap without the advantage of π, which is taken to be at "
+        "most 0 because π̂ is greedy.",
     )
 
 
@@ -126,7 +129,8 @@ def last_sign() -> Method:
         instances.bandit(), "two arms that are estimated exactly", bonus, np.zeros(bonus.shape, int)
     )
     backup, estimate = sp.symbols("backup estimate")
-    return OnCases([sp.Ge(backup - estimate + Gamma, 2 * Gamma)], _SCOPE, [case])
+    summary = "On {label}, the left side is Γ, which is less than 2Γ."
+    return OnCases([sp.Ge(backup - estimate + Gamma, 2 * Gamma)], _SCOPE, [case], summary=summary)
 
 
 NOTES = (

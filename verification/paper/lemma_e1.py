@@ -21,7 +21,11 @@ from verification.runs import Job
 from verification.statement import compare, parse
 
 _ERROR = sp.Symbol("testing_error")
-_COORDINATE = {"d": "integer>=3", "delta": "positive", "u": "real", "a": "[-1,1]"}
+
+
+def _at_one_coordinate(relation: sp.Basic) -> Method:
+    variables = {"d": "integer>=3", "delta": "positive", "u": "real", "a": "[-1,1]"}
+    return Inequality(relation, variables, given=["u**2 == 1"], scope="all d ≥ 3, δ, signs and mean actions")
 
 
 @claim(
@@ -65,9 +69,7 @@ def reduction() -> Method:
     "one term, with sign u and mean action a.",
 )
 def value_gap() -> Method:
-    return Inequality(
-        compare("==", values.coordinate_gap(), printed.COORDINATE_GAP), _COORDINATE, given=["u**2 == 1"]
-    )
+    return _at_one_coordinate(compare("==", values.coordinate_gap(), printed.COORDINATE_GAP))
 
 
 @claim(
@@ -83,8 +85,7 @@ def value_gap() -> Method:
 )
 def hamming() -> Method:
     wrong = parse("1 if a*u <= 0 else 0", {"a": a, "u": u}).doit()
-    relation = compare(">=", values.coordinate_gap(), printed.GAP_PER_WRONG_SIGN * wrong)
-    return Inequality(relation, _COORDINATE, given=["u**2 == 1"])
+    return _at_one_coordinate(compare(">=", values.coordinate_gap(), printed.GAP_PER_WRONG_SIGN * wrong))
 
 
 def _noisy_signs(rng: np.random.Generator) -> Case:
@@ -144,6 +145,7 @@ def constant() -> Method:
     return Inequality(
         compare(">=", product, constants.c1() * printed.REDUCTION_RATE),
         {"d": "integer>=3", "H": "integer>=1", "delta": "positive"},
+        scope="all d ≥ 3, H and δ",
     )
 
 

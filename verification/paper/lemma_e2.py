@@ -109,7 +109,7 @@ def constant() -> Method:
         {"form": printed.LEAST_TESTING_ERROR},
         {"form": printed.pinsker(testing.divergence().subs(delta, constants.chosen_delta()))},
         {d: [3, 5], K: [200]},
-        f"all d ≥ 3 and K, with c₂ = {to_text(constants.c2())}",
+        f"all d ≥ 3 and K, with c₂² = {to_text(constants.c2() ** 2)}",
         [hard.HAS_SIGNS],
     )
 

@@ -75,7 +75,8 @@ def _tail(bound: sp.Expr, least_dimension: int = 1, threshold: int = 120) -> Met
     title="Matrix McDiarmid inequality, with prefactor d",
     statement="For every t > 0, the probability that ‖H − EH‖ ≥ t is at most d·exp(−t²/(8σ²)).",
     hypotheses=_HYPOTHESES,
-    comment="The cited result bounds the largest eigenvalue, and the norm needs both ends of the spectrum.",
+    comment="The cited result bounds the largest eigenvalue, and the norm needs both ends of the spectrum. "
+    "For d ≥ 2 see lemma-G.1/matrices.",
 )
 def as_stated() -> Method:
     return _tail(concentration.MCDIARMID)

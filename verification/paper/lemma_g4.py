@@ -10,7 +10,8 @@ from verification.claims import Role, claim
 from verification.method import Method
 from verification.methods.cases import Case, OnCases
 
-_SCOPE = "every d, vector and pair of positive definite matrices"
+_SCOPE = "all positive definite matrices"
+_SEMIDEFINITE = "all positive semi-definite matrices"
 _NORMS = {
     "norm_inv1": "norm(inverse1)",
     "norm_inv2": "norm(inverse2)",
@@ -20,8 +21,8 @@ _NORMS = {
     "phi_norm2": "sqrt(phi @ inverse2 @ phi)",
 }
 _PROOF = (
-    "The matrix identities are checked in noncommuting symbols. The bounds follow from them by the triangle "
-    "inequality and ‖AB‖ ≤ ‖A‖ ‖B‖."
+    "The matrix identities are checked in noncommuting symbols. Taken as given for the operator norm: the "
+    "triangle inequality, ‖AB‖ ≤ ‖A‖ ‖B‖, ‖AAᵀ‖ = ‖AᵀA‖ = ‖A‖² and xᵀAx ≤ ‖A‖ ‖x‖²."
 )
 
 
@@ -79,7 +80,8 @@ def conversion() -> Method:
 )
 def singular() -> Method:
     case = _case("Λ1 = I and Λ2 = diag(1, 0)", [[1, 0], [0, 1]], [[1, 0], [0, 0]], [0, 1], "psd")
-    return OnCases(matrix_norms.LEMMA_G4, "every pair of positive semi-definite matrices", [case])
+    summary = "With {label} both matrices are semi-definite, but Λ2 has no inverse."
+    return OnCases(matrix_norms.LEMMA_G4, _SEMIDEFINITE, [case], summary=summary)
 
 
 @claim(
@@ -97,7 +99,8 @@ def pseudoinverse() -> Method:
     given = [f"symmetric({name}) and {name} @ {name} == {name}" for name in ("Lambda1", "Lambda2")]
     definitions = {"inverse1": "Lambda1", "inverse2": "Lambda2", **_NORMS}
     case = Case("Λ1 = I and Λ2 = diag(1, 0)", values, definitions, given)
-    return OnCases(matrix_norms.LEMMA_G4, "every pair of positive semi-definite matrices", [case])
+    summary = "With {label}, the second part reads {left} ≤ {right} at φ = (0, 1)."
+    return OnCases(matrix_norms.LEMMA_G4, _SEMIDEFINITE, [case], summary=summary)
 
 
 @claim(

@@ -96,7 +96,10 @@ def missing_square() -> Method:
     definitions = {"change": f"({_X} - {_Y})/K", "squared_change": "change @ change"}
     case = Case("the two unit vectors of the plane", {"x": [1, 0], "y": [0, 1], "K": 2})
     relation = compare("==", sp.Symbol("squared_change"), sp.Symbol("change"))
-    return OnCases([relation], "all x, y and K", [case], definitions=definitions)
+    summary = (
+        "On {label} the right side has a negative eigenvalue, which no square of a symmetric matrix has."
+    )
+    return OnCases([relation], "all x, y and K", [case], definitions=definitions, summary=summary)
 
 
 @claim(

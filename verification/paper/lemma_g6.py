@@ -83,7 +83,8 @@ def threshold() -> Method:
         "delta": "(0,1)",
     }
     relation = compare("<=", concentration.GRAM_DEVIATION, 1 / (4 * inverse_norm))
-    return Inequality(relation, variables, [compare(">=", K, concentration.sampling_threshold())])
+    given = [compare(">=", K, concentration.sampling_threshold())]
+    return Inequality(relation, variables, given, scope="all d, C, G, δ and K past the threshold")
 
 
 @claim(

@@ -27,9 +27,14 @@ from verification.paper.support.linear_cases import (
 from verification.paper.support.tabular_instances import steady, sticky
 from verification.runs import Job
 
-_SCOPE = "every d, H, step and number of states"
-_HYPOTHESES = ["ν_h ≥ 0", "‖ν_h(S)‖ ≤ √d and ‖θ_h‖ ≤ 1", "0 ≤ V ≤ H"]
-_PROOF = "Each entry of Σ ν V is at most sup V times that of ν(S), and the triangle inequality adds ‖θ‖."
+_SCOPE = "all d, H and finite state spaces"
+_RANGES = ["0 ≤ V ≤ H", "mean rewards lie in [0, 1]"]
+_HYPOTHESES = ["ν_h ≥ 0", "‖ν_h(S)‖ ≤ √d and ‖θ_h‖ ≤ 1", *_RANGES]
+_GIVEN = "It is taken as given that V_{h+1}^π is at most H - h."
+_PROOF = (
+    "Each entry of Σ ν V is at most sup V times that of ν(S), and the triangle inequality adds ‖θ‖. Both are "
+    "checked over sums of symbolic length."
+)
 
 
 def _aligned(horizon: int, root: int) -> MDP:
@@ -65,7 +70,7 @@ def weights() -> Method:
         _draw,
         (1, 3, 50),
         proof=linearity.bounds_weights,
-        proof_detail=_PROOF,
+        proof_detail=f"{_PROOF} {_GIVEN}",
     )
 
 
@@ -99,7 +104,11 @@ def signed() -> Method:
     only_weights = "det(phi[:, 0]) != 0"
     norms = (UNIT_FEATURES, UNIT_THETA, BOUNDED_MASS, "stochastic(P)", only_weights)
     case = weights_case(mdp, "two states with a signed ν", np.array([1, 0]), norms)
-    return OnCases(linearity.LEMMA_G9, "every signed ν", [case])
+    summary = (
+        "A signed ν can cancel over the states and still be large: with d = {d} and H = {H}, the only "
+        "weights that give T V have norm {w_norm}, which is above 2H√d."
+    )
+    return OnCases(linearity.LEMMA_G9, "every signed ν", [case], summary=summary)
 
 
 @claim(
@@ -107,8 +116,9 @@ def signed() -> Method:
     role=Role.REPAIR,
     place="Appendix G",
     title="Lemma G.9 needs only ‖θ‖ ≤ √d and ‖Σ ν V‖ ≤ √d sup|V|",
-    statement="Both bounds hold under these norms, which admit signed measures and every tabular MDP.",
-    hypotheses=["‖θ_h‖ ≤ √d", "‖Σ_t ν_h(t) V(t)‖ ≤ √d sup|V| for every V"],
+    statement="Both bounds hold under these norms, which admit every tabular MDP, and a signed ν whose "
+    "entries' total variations have norm at most √d.",
+    hypotheses=["‖θ_h‖ ≤ √d", "‖Σ_t ν_h(t) V(t)‖ ≤ √d sup|V| for every V", *_RANGES],
     repairs=["lemma-G.9/signed"],
     comment="The constants are unchanged.",
 )
@@ -127,7 +137,7 @@ def repaired() -> Method:
         _SCOPE,
         [weights_case(mdp, label, norms=REPAIRED_NORMS) for label, mdp in mdps.items()],
         proof=partial(linearity.bounds_weights, theta_limit=sp.sqrt(d)),
-        proof_detail="The triangle inequality gives (1 + sup|V|)√d.",
+        proof_detail=f"The triangle inequality gives (1 + sup|V|)√d. {_GIVEN}",
     )
 
 

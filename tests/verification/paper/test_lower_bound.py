@@ -7,6 +7,7 @@ from math import sqrt
 
 import numpy as np
 import pytest
+import sympy as sp
 
 from numerics import coverage
 from numerics.definition import check_definition
@@ -15,8 +16,9 @@ from numerics.mdp import linear_mdp
 from numerics.rewards import BERNOULLI
 from verification.paper import lemma_e2, lemma_e3, theorem_3_5
 from verification.paper.lemma_e3 import matrices, norms
+from verification.paper.support import hard_instance as hard
 from verification.referee import judge_claim
-from verification.statement import Outcome
+from verification.statement import Certificate, Outcome
 from verification.verdicts import Verdict
 
 
@@ -55,6 +57,30 @@ def test_the_witness_against_the_lemma_depends_on_its_signs():
     certificate = judge_claim(lemma_e3.uncertainty).witness.certificates[0]
     assert certificate.check() is Outcome.VIOLATED
     assert replace(certificate, values={**certificate.values, "sign_sum": "0"}).check() is Outcome.SATISFIED
+
+
+@pytest.mark.parametrize(
+    ("edit", "verdict"),
+    [
+        ("bound=100*bound", Verdict.REFUTED),
+        ("bound=10^9*bound", Verdict.REFUTED),
+        ("bound=d^(2/5)*bound", Verdict.REFUTED),
+        ("bound=sqrt(d)*bound", Verdict.SUPPORTED),
+    ],
+)
+def test_only_a_factor_of_root_d_saves_the_lemma(edit, verdict):
+    assert judge_claim(lemma_e3.uncertainty.changing(edits=[edit])).verdict is verdict
+
+
+@pytest.mark.parametrize("sign_sum", [-7, -3, 1, 7])
+def test_pooling_the_actions_keeps_the_norm_for_equal_signs_and_else_lowers_it(sign_sum):
+    values = {"d": "9", "H": "1", "K": "2000", "sign_sum": str(sign_sum)}
+    dense = {**hard.population(hard.FLOORED), **hard.OPTIMAL, **hard.UNCERTAINTY}
+    full, pooled = (
+        float(Certificate(values, definitions).trees().decider().value(sp.Symbol("uncertainty")).item())
+        for definitions in (dense, hard.POOLED_UNCERTAINTY)
+    )
+    assert pooled == pytest.approx(full) if abs(sign_sum) == 7 else pooled < 0.99 * full
 
 
 @pytest.mark.parametrize("claim", [lemma_e3.as_printed, theorem_3_5.as_printed])

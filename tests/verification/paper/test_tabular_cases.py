@@ -111,6 +111,8 @@ def test_an_estimate_that_the_bonus_does_not_cover_is_outside_lemma_c1():
         (result.tabular_bounds, "bound2=bound2/sqrt(A)", Verdict.REFUTED),
         # No case is as long as this, so none refutes it, and the proof must not accept it.
         (lemma_g9.weights, "bound=min(bound, 1000)", Verdict.SUPPORTED),
+        # Nor is any case at d = 1, where this has no value.
+        (assumption_2_2.largest_coverage, "bound=1/(d - 1)", Verdict.SUPPORTED),
     ],
 )
 def test_edits(claim, edit, verdict):

@@ -12,7 +12,7 @@ from verification.paper.support.mdp_text import random_seed
 from verification.paper.support.tabular_instances import coin_flip, steady, sticky
 from verification.paper.support.variance_cases import chain_case
 
-SCOPE = "every H, S, A and K, with and without the floor"
+SCOPE = "every H, S, A and K, floored or not"
 NAMES = {
     Variance.FLOORED: "max{1, Var V*}",
     Variance.VALUE: "Var V*",

@@ -52,7 +52,14 @@ def _implied_by(derived: sp.Basic) -> Callable[[sp.Basic], bool]:
     "approximation, but it is printed as an equality and fails in every MDP at the last step.",
 )
 def inverse() -> Method:
-    return OnCases([sp.Eq(_DIAGONAL, _VARIANCE / visits)], _SCOPE, _cases(Variance.VALUE))
+    first = {"first_count": "n[0, 0, 0]", "first_entry": "Lambda_inv[0, 0, 0]"}
+    return OnCases(
+        [sp.Eq(_DIAGONAL, _VARIANCE / visits)],
+        _SCOPE,
+        [replace(case, definitions={**case.definitions, **first}) for case in _cases(Variance.VALUE)],
+        summary="At the last step Var V* is 0, so the printed Λ*⁻¹ is the zero matrix. But Λ* has the floor: "
+        "on {label} whose first arm is played {first_count} times, the first entry is {first_entry}.",
+    )
 
 
 @claim(

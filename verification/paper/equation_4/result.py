@@ -35,8 +35,8 @@ def _under_every_reading(relation: sp.Basic, *first_line: tabular.Rule) -> bool:
     role=Role.RESULT,
     place="Section 3.3 and Appendix F.1",
     title="The tabular bounds are √(H³C*S²A/K) and √(H³C*SA/K)",
-    statement="With one-hot features, the main term of Theorem 3.2 is at most √(H³C*S²A/K), and that of "
-    "Theorem 3.3 at most √(H³C*SA/K), once counts are replaced by their means.",
+    statement="The two sums in (4) are at most √(H³C*S²A/K) and √(H³C*SA/K). They are the main terms of "
+    "Theorems 3.2 and 3.3 under one-hot features, with the counts replaced by their means.",
     hypotheses=[
         "π* is deterministic, as Appendix F.1 says",
         "rewards lie in [0, 1]",
@@ -64,7 +64,9 @@ def tabular_bounds() -> Method:
         (1, 3, 60),
         proof=lambda relation: _under_every_reading(relation, tabular.one_action, cauchy_schwarz(STATES)),
         proof_detail="Each line is rewritten, for symbolic sizes, by inserting C*, by Cauchy-Schwarz "
-        "and by the law of total variance, and the result is at most the printed bound.",
+        "and by the law of total variance, and the result is at most the printed bound. The rules are chosen "
+        "for the machine, which checks that each applies. That the sums are the main terms is "
+        "equation-4/expansion.",
     )
 
 
@@ -85,7 +87,8 @@ def _equal_arms() -> Case:
     comment="Appendix F.1 does assume a deterministic π*. Only the first line needs it.",
 )
 def stochastic() -> Method:
-    return OnCases(_LINES, SCOPE, [_equal_arms()])
+    summary = "On {label}, C* is {C_star}, and the first line of (4) reads {left} ≤ {right}."
+    return OnCases(_LINES, SCOPE, [_equal_arms()], summary=summary)
 
 
 @claim(
@@ -120,7 +123,7 @@ def stochastic_repaired() -> Method:
     "equation-4/gain",
     role=Role.REMARK,
     place="Section 3.3",
-    title="Theorem 3.3 saves a factor S over Theorem 3.2",
+    title="The second bound of (4) needs S times fewer episodes",
     statement="To reach a given accuracy, the second bound of (4) needs S times fewer episodes than the "
     "first, and A times more than the minimax rate.",
     uses=["equation-4", "theorem-3.3"],
@@ -169,14 +172,15 @@ def jensen() -> Method:
     matrix = [[2, 1], [1, 2]]
     return OnCases(
         [matrix_norms.JENSEN],
-        "every d, positive definite M and law on finitely many features",
+        "all d, M and finite laws of φ",
         [_mean_case("two parallel features", [F(1, 3), F(2, 3)], [[1, 2], [3, 6]], matrix)],
         _draw_mean,
         (2, 5, 100),
         proof=lambda relation: follows(
             relation, sp.Le(matrix_norms.norm_of_mean, matrix_norms.jensen_bound())
         ),
-        proof_detail="The difference of the squares is a sum of squares with nonnegative weights.",
+        proof_detail="With M^-½ φ written as a length times a unit vector, the difference of the squares is "
+        "a sum of squares with nonnegative weights.",
     )
 
 

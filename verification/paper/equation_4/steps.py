@@ -77,7 +77,8 @@ def unvisited() -> Method:
     case = counts_case(
         coin_flip(1), "data that miss a state", Variance.FLOORED, np.array([[[EPISODES], [0]]])
     )
-    return OnCases(_HALF_THE_MEAN, SCOPE, [case])
+    summary = "If the data miss a state that π* visits, its count is 0 and the chain divides by it."
+    return OnCases(_HALF_THE_MEAN, SCOPE, [case], summary=summary)
 
 
 def _binomial_case(episodes: int, chance: F) -> Case:
@@ -143,6 +144,7 @@ def one_action() -> Method:
     title="Cauchy-Schwarz over states costs √S",
     statement="At each step, the sum over states of √(d* Var) is at most √S times the root of the sum "
     "of d* Var.",
+    hypotheses=["π* is deterministic"],
 )
 def cauchy_states() -> Method:
     relation = sp.Le(CHAIN_3_2["one action"], CHAIN_3_2["states"], evaluate=False)
@@ -155,6 +157,7 @@ def cauchy_states() -> Method:
     place="Appendix F.1, both chains",
     title="Cauchy-Schwarz over steps costs √H",
     statement="The sum over steps of √(E Var) is at most √H times the root of the sum of E Var.",
+    hypotheses=["π* is deterministic"],
 )
 def cauchy_steps() -> Method:
     relations = [
@@ -170,7 +173,7 @@ def cauchy_steps() -> Method:
     place="Appendix F.1, last inequality of each chain",
     title="The variances along π* add up to at most H²",
     statement="Σ_h E Var V*_{h+1} is at most H², with or without the floor, which ends both chains.",
-    hypotheses=["rewards lie in [0, 1]"],
+    hypotheses=["π* is deterministic", "rewards lie in [0, 1]"],
     uses=["equation-4/total-variance"],
 )
 def variance_sum() -> Method:
@@ -179,5 +182,6 @@ def variance_sum() -> Method:
         SCOPE,
         chain_cases(),
         proof=lambda relation: all(tabular.follows_by(relation, tabular.total_variance(r)) for r in Variance),
-        proof_detail="The law of total variance bounds the sum by (H - 1)²/4, and the floor adds at most H.",
+        proof_detail="The law of total variance bounds the sum by (H - 1)²/4, or by H²/4 with the rewards' "
+        "own variance. It is taken as given that the floor adds at most 1 at each step.",
     )

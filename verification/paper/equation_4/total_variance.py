@@ -44,7 +44,7 @@ def law() -> Method:
     ]
     return OnCases(
         [LAW],
-        "every horizon and every number of states, actions and reward values",
+        "every horizon, finite MDP and policy",
         cases,
         _draw,
         (1, 3, 100),
@@ -64,11 +64,12 @@ def _sharp_sum(reading: Variance) -> Method:
     derived = sp.Le(variance_sum, sum_bound(reading))
     return OnCases(
         [derived],
-        "every horizon, MDP and policy",
+        "every horizon, finite MDP and policy",
         _sum_cases(reading),
         proof=lambda relation: follows(relation, derived),
         proof_detail="The sum is one term of the law of total variance, and a quantity of range L has "
-        "variance at most L²/4.",
+        "variance at most L²/4. For Var V alone, the law is applied with each reward replaced by its mean "
+        "and the first by 0; that this leaves the later values alone is taken as given.",
     )
 
 
@@ -77,10 +78,10 @@ def _sharp_sum(reading: Variance) -> Method:
     role=Role.CHECK,
     place=_PLACE,
     title="Σ E Var V is at most (H - 1)²/4",
-    statement="The sum that Appendix F.1 bounds by H² is at most (H - 1)²/4. One fair coin flip attains "
-    "this.",
+    statement="The sum that Appendix F.1 bounds by H² is at most (H - 1)²/4.",
     hypotheses=["mean rewards lie in [0, 1]"],
     uses=["equation-4/total-variance"],
+    comment="One fair coin flip attains it.",
 )
 def sharp_sum() -> Method:
     return _sharp_sum(Variance.VALUE)
@@ -91,10 +92,10 @@ def sharp_sum() -> Method:
     role=Role.CHECK,
     place="Example 3.1 and equation (4)",
     title="Σ E Var(r + V) is at most H²/4",
-    statement="With the randomness of the rewards counted, the sum is at most H²/4. The same coin flip "
-    "attains this.",
+    statement="With the randomness of the rewards counted, the sum is at most H²/4.",
     hypotheses=["rewards lie in [0, 1]"],
     uses=["equation-4/total-variance"],
+    comment="One fair coin flip attains it.",
 )
 def sharp_sum_with_rewards() -> Method:
     return _sharp_sum(Variance.TARGET)
@@ -110,10 +111,11 @@ def _draw_floored(rng: np.random.Generator) -> Case:
     role=Role.CHECK,
     place=_PLACE,
     title="Σ E max{1, Var V} is at most H - 1 + max{1, (H - 1)²/4}",
-    statement="With the floor the same coin flip attains this bound, so the floor leaves the order H² "
-    "as it is.",
+    statement="With the floor, the sum along π* is at most H - 1 + max{1, (H - 1)²/4}, so the floor leaves "
+    "the order H² as it is.",
     hypotheses=["mean rewards lie in [0, 1]"],
-    comment="What is proved for every H, and used in equation-4, is H + (H - 1)²/4.",
+    comment="One fair coin flip attains it. What is proved for every H, and used in equation-4, is H + "
+    "(H - 1)²/4.",
 )
 def sharp_sum_floored() -> Method:
     scope = "coin flips and random sticky MDPs with H up to 8"

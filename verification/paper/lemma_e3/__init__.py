@@ -30,15 +30,13 @@ def _equation_25() -> sp.Basic:
         "lemma-E.3/jensen",
         "lemma-E.3/equal-norms",
         "lemma-E.3/norm",
-        "lemma-E.3/norm-maximum",
-        "lemma-E.3/norm-simplified",
         "lemma-E.3/norm-bound",
     ],
     comment="Λ* is read as the population matrix with the floor of Section 2.2; the floor only scales it. "
     "The bound carries the constant that the printed proof would give.",
 )
 def uncertainty() -> Method:
-    m = sp.Symbol("m", positive=True)
+    m = sp.Symbol("d", positive=True)
     point = {d: m, H: 2, K: 2 * m**3}
     worst = H * sp.sqrt(covariance.at_all_minus(covariance.mean_feature_norm(True)))
     family = Family(
@@ -48,13 +46,16 @@ def uncertainty() -> Method:
         definitions={**hard.population(hard.FLOORED), **hard.OPTIMAL, **hard.UNCERTAINTY},
         along={"uncertainty": worst.subs(point)},
         members=(6, 12, 24),
+        far=hard.POOLED_UNCERTAINTY,
     )
     return Limit(
         _equation_25(),
         family,
         given=[hard.VALID_DIMENSION, hard.enough_episodes()],
-        summary="With every sign −1, at d = {d} and K = {K}, the sum is {lhs}, which is {ratio} times the "
-        "bound.",
+        summary="The proof's inverse of Λ* is right only at d = 4, which hides the error; with the true "
+        "inverse and u = (−1, …, −1), the squared norm of E_π*[φ] is of order d³/K, not d²/K. At d = {d} the "
+        "sum is already {ratio} times the proof's own bound, and at any K the ratio grows as √d, so no c₃ "
+        "covers it.",
         argument="The reward of the action u is estimated from those of each e_j and of the zero action, "
         "whose noise enters with weight 1 − Σu_j. With every sign −1 that weight is d − 1, and the squared "
         "norm is of order d³/K.",

@@ -21,9 +21,9 @@ _ENTRIES = (
 _h = sp.Symbol("h", integer=True, positive=True)
 
 
-def _variance(stated: sp.Expr, derived: sp.Expr, scope: str, step: sp.Basic) -> Method:
+def _variance(derived: sp.Expr, scope: str, step: sp.Basic) -> Method:
     return Identity(
-        {"form": stated},
+        {"form": printed.VARIANCE},
         {"form": derived},
         {H: [2], _h: [1, 2]},
         scope,
@@ -33,6 +33,7 @@ def _variance(stated: sp.Expr, derived: sp.Expr, scope: str, step: sp.Basic) -> 
             "V_next": "[s/sqrt(6) if h < H else 0 for s in [1, -1]]",
             "true_form": "mean(V_next**2) - mean(V_next)**2",
         },
+        "At the last step, h = H = {H}, V* of the next state is 0, so its variance is {left}, not {right}.",
     )
 
 
@@ -67,7 +68,7 @@ def _dense_inverse() -> dict[str, str]:
 )
 def variance() -> Method:
     derived = sp.Piecewise((values.next_variance(), _h < H), (values.next_variance(last_step=True), True))
-    return _variance(printed.VARIANCE, derived, "all h ≤ H", compare("<=", _h, H))
+    return _variance(derived, "all h ≤ H", compare("<=", _h, H))
 
 
 @claim(
@@ -81,17 +82,18 @@ def variance() -> Method:
     comment="It costs nothing: with the floor, σ² is 1 at every step.",
 )
 def variance_repaired() -> Method:
-    return _variance(printed.VARIANCE, values.next_variance(), "all d, δ, u and h < H", compare("<", _h, H))
+    return _variance(values.next_variance(), "all d, δ, u and h < H", compare("<", _h, H))
 
 
 @claim(
     "lemma-E.3/covariance",
     role=Role.STEP,
     place="Appendix E.5",
-    title="The printed population matrix Λ*",
+    title="Λ* is the printed block matrix",
     statement="K·E[φφᵀ] under the behaviour policy, divided by the variance 1/6, is the printed block "
     "matrix.",
     hypotheses=["d ≥ 3", "h < H", "no floor on the variance"],
+    uses=["lemma-E.3/variance-repaired"],
     comment=_ENTRIES,
 )
 def printed_covariance() -> Method:
@@ -115,7 +117,7 @@ def floored_covariance() -> Method:
     "lemma-E.3/inverse",
     role=Role.STEP,
     place="Appendix E.5",
-    title="The printed inverse of Λ*",
+    title="The printed matrix is the inverse of Λ*",
     statement="The matrix that the proof obtains by Gaussian elimination is the inverse of the population "
     "matrix Λ*.",
     hypotheses=["d ≥ 3"],
@@ -123,9 +125,17 @@ def floored_covariance() -> Method:
     comment=f"{_ENTRIES} The case d = 4 is special: try --set d=4.",
 )
 def printed_inverse() -> Method:
-    derived = covariance.inverse(False).entries()
     return Identity(
-        printed.INVERSE.entries(), derived, hard.MATRIX_GRID, "all d ≥ 3", [hard.HAS_SIGNS], _dense_inverse()
+        printed.INVERSE.entries(),
+        covariance.inverse(False).entries(),
+        hard.MATRIX_GRID,
+        "all d ≥ 3",
+        [hard.HAS_SIGNS],
+        _dense_inverse(),
+        "The first block of the inverse has the all-ones matrix times 1/2, not 1/(d − 2), and the other "
+        "blocks are off too: at d = {d} and K = {K} the first entry is {left}, not the printed {right}. The "
+        "two matrices agree only at d = 4, which hides the error; as d grows, the printed one understates "
+        "the largest ‖φ‖ by a factor of order √d.",
     )
 
 

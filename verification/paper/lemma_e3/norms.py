@@ -17,7 +17,7 @@ from verification.statement import compare
 _PLACE = "Appendix E.5"
 _SCOPE = "all d ≥ 3 and u"
 _GIVEN = (hard.HAS_SIGNS, *hard.POSSIBLE_SIGNS)
-_SIGNS = {"d": "integer>=3", "K": "integer>=1", "sign_sum": "integer"}
+_AT = "At d = {d}, K = {K} and Σu_j = {sign_sum}"
 _NORM = "(u + states[0]) @ inv(Lambda_psi) @ (u + states[0])"
 _EMPIRICAL = {
     **hard.population(hard.FLOORED),
@@ -28,14 +28,19 @@ _EMPIRICAL = {
 }
 
 
-def _algebra(stated: sp.Expr, derived: sp.Expr) -> Method:
-    return Identity({"form": stated}, {"form": derived}, hard.NORM_GRID, _SCOPE, _GIVEN)
+def _for_all_signs(relation: sp.Basic) -> Method:
+    variables = {"d": "integer>=3", "K": "integer>=1", "sign_sum": "integer"}
+    return Inequality(relation, variables, given=hard.POSSIBLE_SIGNS[:1], scope=_SCOPE)
 
 
-def _norm_is(stated: sp.Expr) -> Method:
+def _algebra(stated: sp.Expr, derived: sp.Expr, summary: str = "") -> Method:
+    return Identity({"form": stated}, {"form": derived}, hard.NORM_GRID, _SCOPE, _GIVEN, summary=summary)
+
+
+def _norm_is(stated: sp.Expr, summary: str = "") -> Method:
     definitions = {**hard.population(hard.UNFLOORED), "u": hard.OPTIMAL["u"], "true_form": _NORM}
     derived = covariance.feature_norm(1, False)
-    return Identity({"form": stated}, {"form": derived}, hard.NORM_GRID, _SCOPE, _GIVEN, definitions)
+    return Identity({"form": stated}, {"form": derived}, hard.NORM_GRID, _SCOPE, _GIVEN, definitions, summary)
 
 
 @claim(
@@ -49,8 +54,7 @@ def _norm_is(stated: sp.Expr) -> Method:
     comment="The two norms on the right are equal, so the check compares squares.",
 )
 def jensen() -> Method:
-    relation = compare("<=", covariance.mean_feature_norm(True), covariance.feature_norm(1, True))
-    return Inequality(relation, _SIGNS, given=hard.POSSIBLE_SIGNS[:1])
+    return _for_all_signs(compare("<=", covariance.mean_feature_norm(True), covariance.feature_norm(1, True)))
 
 
 def _jensen_on_data(factor: sp.Expr) -> sp.Basic:
@@ -80,6 +84,7 @@ def jensen_empirical() -> Method:
         ],
         definitions=_EMPIRICAL,
         given=[hard.VALID_DIMENSION, hard.enough_episodes(), "sum(counts) == K"],
+        summary="On {label}, the left side is {empirical_norm} and the right side {mean_population_norm}.",
     )
 
 
@@ -136,14 +141,15 @@ def equal_norms() -> Method:
     "lemma-E.3/norm",
     role=Role.STEP,
     place=_PLACE,
-    title="The printed value of ‖φ(±1, u)‖²",
+    title="The display's second line is ‖φ(±1, u)‖²",
     statement="The second line of the display is the squared norm of φ(±1, u) in the inverse of Λ*.",
     hypotheses=["d ≥ 3"],
     uses=["lemma-E.3/inverse", "lemma-E.3/norm-expansion"],
     comment="This line inherits the printed inverse, and adds no slip of its own.",
 )
 def norm() -> Method:
-    return _norm_is(printed.NORM_EXPANDED)
+    summary = _AT + ", the squared norm is {left}, but the display gives {right}."
+    return _norm_is(printed.NORM_EXPANDED, summary)
 
 
 @claim(
@@ -183,7 +189,8 @@ def norm_repaired() -> Method:
     comment="The third line has d²/4 for d(d − 2)/4. That is the harmless direction for an upper bound.",
 )
 def norm_square() -> Method:
-    return _algebra(printed.NORM_AS_SQUARE, printed.NORM_EXPANDED)
+    summary = _AT + ", the second line is {left} and the third {right}."
+    return _algebra(printed.NORM_AS_SQUARE, printed.NORM_EXPANDED, summary)
 
 
 @claim(
@@ -209,8 +216,7 @@ def norm_square_repaired() -> Method:
     hypotheses=["d ≥ 3"],
 )
 def norm_maximum() -> Method:
-    relation = compare("<=", printed.NORM_AS_SQUARE, printed.NORM_MAXIMUM)
-    return Inequality(relation, _SIGNS, given=hard.POSSIBLE_SIGNS[:1])
+    return _for_all_signs(compare("<=", printed.NORM_AS_SQUARE, printed.NORM_MAXIMUM))
 
 
 @claim(
@@ -238,7 +244,12 @@ def norm_simplified() -> Method:
     title="‖φ(±1, u)‖² is at most the display's O(d²/K)",
     statement="For every u, the squared norm of φ(±1, u) is at most the last expression of the display.",
     hypotheses=["d ≥ 3"],
-    uses=["lemma-E.3/norm"],
+    uses=[
+        "lemma-E.3/norm",
+        "lemma-E.3/norm-square-repaired",
+        "lemma-E.3/norm-maximum",
+        "lemma-E.3/norm-simplified",
+    ],
 )
 def norm_bound() -> Method:
     return OnCases(
@@ -247,6 +258,8 @@ def norm_bound() -> Method:
         [hard.case(d=n, K=2000, sign_sum=2 - n) for n in (3, 4, 5, 10)],
         definitions={**hard.population(hard.UNFLOORED), "u": hard.OPTIMAL["u"], "squared_norm": _NORM},
         given=_GIVEN,
+        summary="At d = {d} and K = {K}, with every sign −1, the squared norm is {left}, above the display's "
+        "{right}. It grows as d³/K.",
     )
 
 
@@ -264,5 +277,4 @@ def norm_bound() -> Method:
 )
 def norm_bound_repaired() -> Method:
     squared = covariance.feature_norm(1, False)
-    relation = compare("<=", squared, covariance.at_all_minus(squared))
-    return Inequality(relation, _SIGNS, given=hard.POSSIBLE_SIGNS[:1])
+    return _for_all_signs(compare("<=", squared, covariance.at_all_minus(squared)))

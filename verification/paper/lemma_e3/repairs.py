@@ -30,7 +30,8 @@ _SIZES = {"d": "integer>=4", "H": "integer>=1", "K": "integer>=1"}
 )
 def repaired() -> Method:
     root_mean_square = H * sp.sqrt(covariance.average_norm(True))
-    return Inequality(compare("<=", root_mean_square, constants.c3() * printed.UNCERTAINTY_RATE), _SIZES)
+    relation = compare("<=", root_mean_square, constants.c3() * printed.UNCERTAINTY_RATE)
+    return Inequality(relation, _SIZES, scope="all d ≥ 4, H and K")
 
 
 @claim(
@@ -62,15 +63,16 @@ def average() -> Method:
     role=Role.CHECK,
     place="Appendix E.2",
     title="The worst ratio is at least the ratio of the means",
-    statement="The largest ratio of regret to uncertainty over the family is at least the mean regret over "
-    "the mean uncertainty. So (24) and (25), both on average over u, give (5).",
-    comment="The check is of two instances, or two groups of them. Any number follows by induction.",
+    statement="Of two instances, or two groups of them, one has a ratio of regret to uncertainty that is at "
+    "least their total regret over their total uncertainty.",
+    comment="By induction it holds for any number, so (24) and (25), both on average over u, give (5).",
 )
 def averaging() -> Method:
     return Inequality(
         "max(regret1/uncertainty1, regret2/uncertainty2) >= (regret1 + regret2)/(uncertainty1 + "
         "uncertainty2)",
         {"regret1": "real", "regret2": "real", "uncertainty1": "positive", "uncertainty2": "positive"},
+        scope="any two instances",
     )
 
 
@@ -92,4 +94,6 @@ def rebalanced() -> Method:
         compare("<=", testing.divergence(BALANCED), testing.divergence()),
     ]
     variables = {"d": "integer>=4", "K": "integer>=1", "delta": "positive", "sign_sum": "integer"}
-    return Inequality(nodes.call("and", *relations), variables, given=hard.POSSIBLE_SIGNS[:1])
+    return Inequality(
+        nodes.call("and", *relations), variables, given=hard.POSSIBLE_SIGNS[:1], scope="all d ≥ 4, K, δ and u"
+    )

@@ -33,6 +33,7 @@ PLAYED = {
 """The two e_s, and the actions e_1, …, e_{d−2}, 0 padded to length d, with their probabilities."""
 
 FLOORED, UNFLOORED = "max(1, 1/6)", "1/6"
+_MOMENT = "sum((played + s).T @ diag(mu) @ (played + s) for s in states)/2"
 
 OPTIMAL = {
     "u": "[0 if j >= d - 2 else 1 if 2*j < d - 2 + sign_sum else -1 for j in range(d)]",
@@ -42,6 +43,21 @@ OPTIMAL = {
 
 UNCERTAINTY = {"uncertainty": "H*sqrt(mean_psi @ inv(Lambda_psi) @ mean_psi)"}
 """The left side of (25), when u_h is the same at every step."""
+
+POOLED_UNCERTAINTY = {
+    "sigma2": FLOORED,
+    "states": "eye(3)[1:]",
+    "played": "[[1, 0, 0], [0, 0, 0]]",
+    "mu": "[(d - 2)/d, 2/d]",
+    "Lambda_psi": f"K/sigma2*{_MOMENT}",
+    "mean_psi": "[sign_sum, 1/2, 1/2]",
+    **UNCERTAINTY,
+}
+"""The same from 3×3 matrices, with the action's coordinates added up into one.
+
+That confines x in ‖m‖² = max (mᵀx)²/xᵀΛx to a subspace, so it is a lower bound. It is exact when all the
+signs are equal, because Λ⁻¹m then has equal action coordinates.
+"""
 
 MEAN_UNCERTAINTY = {
     "mean_psis": "[[1/2 if j >= d - 2 else 1 if j < k else -1 for j in range(d)] for k in range(d - 1)]",
@@ -63,8 +79,7 @@ FROM_COUNTS = "sum((played + states[s]).T @ diag(counts[s]) @ (played + states[s
 
 def population(sigma2: str) -> dict[str, str]:
     """Λ*, in terms of psi."""
-    moment = "sum((played + s).T @ diag(mu) @ (played + s) for s in states)/2"
-    return {**PLAYED, "sigma2": sigma2, "Lambda_psi": f"K/sigma2*{moment}"}
+    return {**PLAYED, "sigma2": sigma2, "Lambda_psi": f"K/sigma2*{_MOMENT}"}
 
 
 def entries(matrix: str, pair_at_three: str) -> dict[str, str]:
@@ -122,4 +137,6 @@ def undefined_at_last_step(relation: sp.Basic, definitions: dict[str, str]) -> O
         [Case("the last step of an instance with d = 4, where V* of the next state is 0", values)],
         definitions={**population(variance), **OPTIMAL, **UNCERTAINTY, **definitions},
         given=[VALID_DIMENSION, enough_episodes()],
+        summary="After the last step V* is 0, so its variance is 0 and every term of Λ* at h = H divides by "
+        "zero. The witness has d = 4, but every MDP does the same.",
     )

@@ -15,7 +15,7 @@ from numerics.planning import plan
 from verification.methods.cases import Case
 from verification.paper.support import mdp_text as text
 
-EVERY_MDP = "every horizon, number of states and actions, Q̂ and pair of policies"
+EVERY_MDP = "every finite MDP, Q̂ and two policies"
 BY_INDUCTION = (
     "The base and the step of an induction on the horizon reduce to 0 from the definitions, over sums of "
     "symbolic length, by linearity and Σp = 1."

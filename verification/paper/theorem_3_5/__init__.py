@@ -42,8 +42,9 @@ def _risks() -> dict[str, str]:
 def lower_bound() -> Method:
     return OnCases(
         [hard.equation_5("bayes_risk")],
-        "the exact Bayes risk at d = 4, 5, 6 and 8, from the least K allowed",
-        hard.theorem_cases([4, 5, 6, 8]),
+        "the exact Bayes risk at d = 4, 5, 8 and 24, from the least K allowed",
+        # Below d = 24 the slack in c would also cover d in place of √d.
+        hard.theorem_cases([4, 5, 8, 24]),
         definitions={**_risks(), **hard.population(hard.FLOORED), **hard.MEAN_UNCERTAINTY},
         given=[hard.VALID_DIMENSION, hard.enough_episodes()],
     )
@@ -75,6 +76,7 @@ def delta_range() -> Method:
         compare("<=", constants.chosen_delta(), LARGEST_DELTA),
         {"d": "integer>=1", "K": "integer>=1"},
         given=[compare(">=", K, constants.c_prime() * d**3)],
+        scope="all d and K ≥ c′d³",
     )
 
 
@@ -124,4 +126,5 @@ def repaired() -> Method:
     return Inequality(
         compare(">=", regret / (sp.sqrt(d) * uncertainty), constants.c()),
         {"d": "integer>=4", "H": "integer>=1", "K": "integer>=1"},
+        scope="all d ≥ 4, H and K",
     )

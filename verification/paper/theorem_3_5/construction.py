@@ -72,6 +72,7 @@ def norms() -> Method:
         nodes.call("and", *relations),
         variables,
         given=[hard.DELTA_IN_RANGE, compare("<=", action_squares, d - 2)],
+        scope="all d ≥ 4, δ in range, a and u",
     )
 
 
@@ -95,6 +96,7 @@ def dimension_three() -> Method:
             "measure_norm": "norm(nu + nu)",
         },
         given=[hard.HAS_SIGNS],
+        summary="The norm of ν(+1) + ν(−1) is {measure_norm} in every dimension, above √d at d = {d}.",
     )
 
 

@@ -6,6 +6,7 @@ import sympy as sp
 
 from theory.lower_bound import bounded
 from theory.lower_bound.family import action_sum, delta, overlap
+from theory.lower_bound.values import squared_norm
 from theory.symbols import K, d
 from verification.claims import Note, NoteKind, Role, claim
 from verification.method import Method
@@ -20,24 +21,34 @@ from verification.statement import compare, nodes
     role=Role.READING,
     place="Section 3.3",
     title="The lower bound holds at d = 1 too",
-    statement="The theorem puts no condition on d. At d = 1 it needs a linear MDP in which some action is "
-    "worse than another.",
+    statement="The theorem puts no condition on d, so (5) holds on some family of linear MDPs with d = 1.",
     hypotheses=["d = 1"],
-    comment="The witness is one MDP. That every MDP with d = 1 is like it is theorem-3.5/one-feature.",
+    uses=["theorem-3.5/one-feature"],
+    comment="One MDP cannot rule out every family. The witness is an example, and theorem-3.5/one-feature "
+    "proves that the regret is 0 on all the others too, so that no c > 0 serves.",
 )
 def dimension_one() -> Method:
     values = {
         "nu": [Fraction(1, 3), Fraction(2, 3)],
         "phi": [[1, 1], [1, 1]],
         "theta": Fraction(1, 2),
-        "V": [0, 1],
+        "d": 1,
+        "K": 100,
+    }
+    # There is one step, so σ² is the floor. Episodes start in state 0 and play both actions equally often.
+    definitions = {
+        "Q": "phi[0]*theta",
+        "worst_regret": "max(Q) - min(Q)",
+        "uncertainty": "phi[0, 0]/sqrt(K*mean(phi[0]**2))",
     }
     return OnCases(
-        [compare(">", sp.Symbol("largest_gap"), 0)],
+        [hard.equation_5("worst_regret", "uncertainty")],
         "d = 1",
-        [Case("a linear MDP with d = 1, where the probabilities force all features to be equal", values)],
-        definitions={"Q": "phi*(theta + nu @ V)", "largest_gap": "max(Q) - min(Q)"},
-        given=["phi*sum(nu) == 1", "nu >= 0", "abs(phi) <= 1", "abs(theta) <= 1", "sum(nu) <= 1"],
+        [Case("a linear MDP with d = 1 and one step", values)],
+        definitions=definitions,
+        given=["phi*sum(nu) == 1", "nu >= 0", "abs(phi) <= 1", "0 <= theta <= 1", "sum(nu) <= 1"],
+        summary="With one feature, probabilities that sum to 1 force φ to be constant, so even the worst "
+        "policy has regret {worst_regret}, while the uncertainty term is {uncertainty} at K = {K}.",
     )
 
 
@@ -55,6 +66,7 @@ def one_feature() -> Method:
         "phi1*w == phi2*w",
         dict.fromkeys(["phi1", "phi2", "w", "mass"], "real"),
         given=["phi1*mass == 1", "phi2*mass == 1"],
+        scope="every linear MDP with d = 1",
     )
 
 
@@ -76,6 +88,8 @@ def invertible() -> Method:
         [Case("a data set with d = 4 in which e₁ is never played", values)],
         definitions={**hard.PLAYED, "determinant": f"det({hard.FROM_COUNTS})"},
         given=[hard.VALID_DIMENSION, hard.enough_episodes(), "sum(counts) == K", "mu > 0"],
+        summary="If e₁ is never played in K = {K} episodes with d = {d}, the first row of Λ* is 0. That has "
+        "positive probability at every K.",
     )
 
 
@@ -87,8 +101,9 @@ def invertible() -> Method:
     statement="The theorem is said to certify that VAPVI-I is near-optimal. Strictly, that needs hard "
     "instances with rewards in [0, 1] and nonnegative features.",
     hypotheses=["d ≥ 4", "0 < δ ≤ 1/√(3d)"],
-    comment="The paper does not say that the classes are the same. Its rewards here are also Gaussian, so "
-    "unbounded, and an action with an entry −1 has a negative feature.",
+    comment="Section 2.1 asks for mean rewards in [0, 1], but Appendix E evidently means its own family to "
+    "be allowed. Its rewards are also Gaussian, so unbounded, and an action with an entry −1 has a negative "
+    "feature.",
 )
 def same_class() -> Method:
     values = {"d": 4, "delta": Fraction(1, 4), "u": [1, 1], "a": [0, 0]}
@@ -103,6 +118,7 @@ def same_class() -> Method:
             "least_feature": "min(phi)",
         },
         given=[hard.VALID_DIMENSION, hard.DELTA_IN_RANGE],
+        summary="In state −1 the zero action has the mean reward {mean_reward}.",
     )
 
 
@@ -113,11 +129,11 @@ def same_class() -> Method:
     title="A hard family with rewards in [0, 1] and φ ≥ 0",
     statement="Take actions in {0, 1}^(d−2), 1/√3 for both last entries of θ, Bernoulli rewards, δ = "
     "d/(5√K), and play the zero action half of the time. Then neighbours have divergence at most 1/2, the "
-    "squared norm of E_π*[φ] is at most 4d²/K, and mean rewards lie in [0, 1].",
+    "squared norm of E_π*[φ] is at most 4d²/K, mean rewards lie in [0, 1], and ‖θ‖ ≤ 1.",
     hypotheses=["d ≥ 4", "K > c′d³"],
     repairs=["theorem-3.5/same-class"],
-    comment="These are the facts that the proof needs; it then runs as printed, with a smaller c. The "
-    "divergence is bounded through χ².",
+    comment="These are the facts about the family that the proof needs, and only they are checked. The rest "
+    "runs as printed, with half the gap for each wrong sign. The divergence is bounded through χ².",
 )
 def bounded_family() -> Method:
     mean = bounded.mean_reward().subs(delta, bounded.DELTA)
@@ -126,6 +142,7 @@ def bounded_family() -> Method:
         compare("<=", bounded.optimal_norm(), 4 * d**2 / K),
         compare("<=", mean, 1),
         compare(">=", mean, 0),
+        compare("<=", squared_norm(bounded.THETA).subs(delta, bounded.DELTA), 1),
     ]
     return Inequality(
         nodes.call("and", *relations),
@@ -135,6 +152,7 @@ def bounded_family() -> Method:
             compare("<=", sp.Abs(overlap), d - 2),
             compare("<=", action_sum, d - 2),
         ],
+        scope="all d ≥ 4, K > c′d³ and u",
     )
 
 
