@@ -41,7 +41,8 @@ class Description:
     """What a reader is told about a claim. All text is plain Unicode, never markup.
 
     `title` is the assertion in a few words, `statement` the whole of it. `repairs` names the claims that
-    this one replaces. `comment` says which reading is taken, or what a verdict does not mean.
+    this one replaces; a `costly` repair does so only by changing the algorithm or weakening the result.
+    `comment` says which reading is taken, what a repair costs, or what a verdict does not mean.
     """
 
     id: str
@@ -52,6 +53,7 @@ class Description:
     hypotheses: tuple[str, ...] = ()
     uses: tuple[str, ...] = ()
     repairs: tuple[str, ...] = ()
+    costly: bool = False
     comment: str = ""
 
     @property
@@ -118,6 +120,7 @@ def claim(
     hypotheses: Sequence[str] = (),
     uses: Sequence[str] = (),
     repairs: Sequence[str] = (),
+    costly: bool = False,
     comment: str = "",
     variants: Mapping[str, Mapping[str, str]] | None = None,
 ) -> Callable[[Build], Claim]:
@@ -135,6 +138,7 @@ def claim(
             hypotheses=tuple(hypotheses),
             uses=tuple(uses),
             repairs=tuple(repairs),
+            costly=costly,
             comment=comment,
             variants=variants or {},
             build=build,

@@ -63,6 +63,10 @@ class Consequences:
     def repaired(self, id: str) -> bool:
         return any(self.holds(repair.id) for repair in self.repairs(id))
 
+    def repaired_at_a_cost(self, id: str) -> bool:
+        holding = [repair for repair in self.repairs(id) if self.holds(repair.id)]
+        return bool(holding) and all(repair.costly for repair in holding)
+
     def support(self, id: str) -> list[str]:
         """Every claim that `id` uses, directly or not."""
         found = list(self.claims[id].uses)

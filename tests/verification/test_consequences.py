@@ -43,5 +43,15 @@ def test_a_failed_simulation_confirms_its_theorem_and_is_no_further_erratum():
     assert [result.id for result in PAPER.errata()[0].confirmations] == ["theorem-lost/simulated"]
 
 
+def test_a_costly_repair_is_told_apart_from_a_free_one():
+    gaps = [fails(f"theorem/{name}", Role.STEP) for name in ("free", "costly", "open")]
+    repairs = [
+        holds("theorem/a", repairs=("theorem/free",)),
+        holds("theorem/b", repairs=("theorem/free", "theorem/costly"), costly=True),
+    ]
+    paper = Consequences([holds("theorem", uses=tuple(gap.id for gap in gaps)), *gaps, *repairs])
+    assert [paper.repaired_at_a_cost(gap.id) for gap in gaps] == [False, True, False]
+
+
 def test_a_repair_replaces_all_that_lay_behind_the_failed_lemma():
     assert PAPER.gaps("theorem-saved") == ["lemma-wrong"]

@@ -149,7 +149,8 @@ class OnCases(Method):
         certificate = replace(instance.certificate, claim=to_text(relation))
         label = instance.case.label
         if outcome is Outcome.UNDEFINED:
-            witness = Witness(f"{_at(label)}, {_reason(instance, relation)}.", (certificate,))
+            told = filled(self.summary, instance.decider, label=label)
+            witness = Witness(told or f"{_at(label)}, {_reason(instance, relation)}.", (certificate,))
             return Evidence(Finding.UNDEFINED, label, witness=witness, hypotheses_met=True)
         summary = "" if run.probe else self._told(instance, relation, *certificate.sides())
         return Evidence(

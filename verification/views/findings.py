@@ -76,6 +76,10 @@ def print_outcome(screen: Screen, report: Report, consequences: Consequences) ->
     ):
         if ids := [erratum.result.id for erratum in errata if erratum.fault is fault]:
             screen.hanging(f"{label}: ", f"{', '.join(ids)}.", 2)
+    for result in mains:
+        gaps = phrases.gaps_phrase(result.id, consequences)
+        if gaps and result.verdict.holds and result.id.startswith("theorem"):
+            screen.hanging(result.id, f" is {result.verdict}, but its {gaps}.", 2)
     if below:
         screen.paragraph(f"Steps, remarks, repairs and cross-checks: {phrases.tally(below)}.")
 
@@ -106,6 +110,8 @@ def _print_consequences(screen: Screen, erratum: Erratum) -> None:
         for repair in erratum.repairs
     ]
     screen.field("Repair", *repairs)
+    if erratum.fault is Fault.GAP:
+        screen.field("Its cost", *(repair.comment for repair in erratum.repairs if repair.costly))
 
 
 def _strength(result: Result) -> str:

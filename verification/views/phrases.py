@@ -67,9 +67,11 @@ def gaps_phrase(id: str, consequences: Consequences) -> str | None:
     gaps = consequences.gaps(id)
     if not gaps:
         return None
-    unrepaired = sum(not consequences.repaired(gap) for gap in gaps)
-    state = f"{unrepaired} with no checked repair" if unrepaired else "repaired"
-    return f"proof has {plural(len(gaps), 'gap')}, {state}"
+    costly = sum(map(consequences.repaired_at_a_cost, gaps))
+    repaired = sum(map(consequences.repaired, gaps))
+    counts = {"repaired": repaired - costly, "repaired only at a cost": costly, "open": len(gaps) - repaired}
+    states = [state if count == len(gaps) else f"{count} {state}" for state, count in counts.items() if count]
+    return f"proof has {plural(len(gaps), 'gap')}, {' and '.join(states)}"
 
 
 def rerun_command(result: Result) -> str:
