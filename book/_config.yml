@@ -33,8 +33,11 @@ sphinx:
       navbar_persistent: []
       footer_content_items: []
       use_fullscreen_button: false
-    # The menu offers renderers and speech rules that would come from the network.
-    mathjax3_config: {options: {enableMenu: false}}
+    mathjax3_config:
+      # The menu offers speech rules that would come from the network.
+      options: {enableMenu: false}
+      # An unknown command is to be an error, which the tests see.
+      tex: {packages: {"[-]": [noundefined]}}
     latex_toplevel_sectioning: chapter
     latex_use_xindy: false
     latex_table_style: [booktabs]

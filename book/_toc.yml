@@ -6,7 +6,6 @@ parts:
     chapters:
       - file: map
       - file: errata
-      - file: claims/index
   - caption: The paper, explained
     chapters:
       - glob: chapters/linear-mdps
@@ -22,4 +21,19 @@ parts:
       - glob: chapters/*
   - caption: Manual
     chapters:
+      - glob: manual/commands
+      - glob: manual/verdicts
+      - glob: manual/check
+      - glob: manual/tail-bounds
+      - glob: manual/own-claims
+      - glob: manual/own-mdp
+      - glob: manual/fitting
+      - glob: manual/data-files
+      - glob: manual/reports
+      - glob: manual/numerics
+      - glob: manual/adding-a-claim
+      - glob: manual/benchmarks
       - glob: manual/*
+  - caption: Reference
+    chapters:
+      - file: claims/index

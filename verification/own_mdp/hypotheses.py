@@ -71,6 +71,9 @@ def standing(mdp: MDP) -> Standing:
     found = {need: _judged(need, getattr(definition, need.name.lower())) for need in DEFINITION}
     low, high = mdp.rewards.min(), mdp.rewards.max()
     found[Need.MEAN_REWARDS] = found[Need.MEAN_REWARDS][0], f"from {low:.4g} to {high:.4g}"
+    if mdp.features is not None and mdp.nu is None and not (kappa > 0 and all(found[n][0] for n in LINEAR)):
+        for need in (Need.THETA_NORM, Need.NU_NONNEGATIVE, Need.NU_NORM):  # ν and θ may not be determined.
+            found[need] = found[need][0], f"{found[need][1]} (least-squares fit)".strip()
     found[Need.COVERAGE] = kappa > 0, coverage
     found[Need.NOISE] = math.sqrt(d) > noise * (1 + 1e-12), f"√d = {math.sqrt(d):.4g} and ξ = {noise:.4g}"
     found[Need.ONE_HOT] = mdp.features is None, f"d = {d:,}"

@@ -89,7 +89,7 @@ class Subject:
                     raise _Skip(NOT_ABOUT_AN_MDP)
             except _Skip as reason:
                 skipped.append(Skipped(claim.id, str(reason)))
-        return moved, skipped
+        return moved, sorted(skipped, key=lambda skip: skip.reason == NOT_ABOUT_AN_MDP)
 
     def summary(self) -> MDPSummary:
         """Complete once the claims are sorted."""
@@ -171,7 +171,7 @@ class Subject:
 
 def _require(known: Standing, needs: tuple[Need, ...], remark: str = "") -> None:
     if unmet := known.unmet(needs):
-        raise _Skip(f"needs {' and '.join(unmet)}{remark}")
+        raise _Skip(f"needs {'; '.join(unmet)}{remark}")
 
 
 def _moved(claim: Claim) -> Claim:

@@ -66,7 +66,7 @@ def show_plot(id: str, index: int = 0) -> None:
 
 
 def show_verdicts(*ids: str) -> None:
-    rows = ([text.link(id), text.escape(result(id).title), text.badge(result(id).verdict)] for id in ids)
+    rows = ([text.bare_link(id), text.escape(result(id).title), text.badge(result(id).verdict)] for id in ids)
     _markdown(text.pipe_table(["Claim", "Assertion", "Verdict"], rows))
 
 
@@ -89,7 +89,7 @@ def figure(panels: int = 1, *, stacked: bool = False) -> tuple[Figure, Any]:
 
 def _use_style() -> None:
     plt.rcParams.update(figures.STYLE)
-    set_matplotlib_formats("retina")
+    set_matplotlib_formats("retina")  # type: ignore[no-untyped-call]
 
 
 @cache
@@ -99,4 +99,5 @@ def _saved() -> dict[str, Result]:
 
 
 def _markdown(source: str) -> None:
-    publish_display_data({"text/markdown": source if REPORT_VARIABLE in os.environ else portable(source)})
+    shown = source if REPORT_VARIABLE in os.environ else portable(source)
+    publish_display_data({"text/markdown": shown})  # type: ignore[no-untyped-call]

@@ -10,12 +10,13 @@ from verification.publishing.text import blocks, bullets, code, escape, link, li
 from verification.report import Result
 from verification.statement import Certificate
 from verification.views import phrases
+from verification.witness.script import has_certificate
 
 ROLES = {
     Role.RESULT: "result of the paper",
     Role.STEP: "step of a proof in the paper",
     Role.REMARK: "remark in the paper",
-    Role.READING: "a reading that the authors did not evidently mean",
+    Role.READING: "another reading of the text",
     Role.TYPO: "cosmetic slip",
     Role.REPAIR: "our repair",
     Role.CHECK: "our cross-check",
@@ -29,13 +30,14 @@ def entry(result: Result, consequences: Consequences, source: str) -> str:
     users = [claim.id for claim in consequences.claims.values() if result.id in claim.uses]
     further = [id for id in consequences.dependents(result.id) if id not in users]
     commands = [phrases.rerun_command(result)]
-    if result.witness and result.witness.certificates:
+    if has_certificate(result):
         commands.append(f"vapvi witness {result.id} -o witness.py")
+    given = r",\quad ".join(condition.latex for condition in result.conditions)
     details = text.fields(
         ("Assumes", _listed([escape(hypothesis) for hypothesis in result.hypotheses])),
         ("Under test", formulas(result)),
-        ("Given", blocks(*(text.display(condition.latex) for condition in result.conditions))),
-        ("Witness", result.witness and witness(result.witness)),
+        ("Given", given and text.display(given)),
+        ("Witness", witness(result.witness) if result.witness else None),
         ("Repair", repairs(result.id, consequences)),
         ("Replaces", links(result.repairs)),
         ("Comment", escape(result.comment)),
@@ -51,13 +53,13 @@ def entry(result: Result, consequences: Consequences, source: str) -> str:
     images = (
         f"![{escape(plot.title)}](/{plot_path(result, index)}.*)" for index, plot in enumerate(result.plots)
     )
-    return blocks(" · ".join(filter(None, facts)), escape(result.statement), details, *images)
+    return blocks(" · ".join(filter(None, facts)), escape(result.statement), details, "\n".join(images))
 
 
 def card(result: Result) -> str:
     closing = result.witness.summary if result.witness else phrases.power_phrase(result)
     return blocks(
-        f"{_verdict(result)} **{escape(result.title)}** ({link(result.id)})",
+        f"{_verdict(result)} **{escape(result.title)}** ({text.bare_link(result.id)})",
         escape(result.statement),
         formulas(result),
         escape(closing or ""),
@@ -116,7 +118,7 @@ def _figures(result: Result) -> str:
 
 def _power(result: Result) -> str:
     refuted = [mutant.name for mutant in result.mutants if mutant.refuted]
-    missed = "; ".join(code(mutant.name) for mutant in result.mutants if not mutant.refuted)
+    missed = "; ".join(f"“{escape(mutant.name)}”" for mutant in result.mutants if not mutant.refuted)
     return blocks(
         escape(phrases.power_phrase(result) or "") + (f" It misses {missed}." if missed else ""),
         text.folded("Mutants refuted", refuted) if refuted else None,

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from docutils import nodes
+from docutils import nodes  # type: ignore[import-untyped]
 from sphinx import addnodes
 from sphinx.application import Sphinx
 from sphinx.transforms.post_transforms import SphinxPostTransform
@@ -44,14 +44,14 @@ class VerdictRole(SphinxRole):
 
 
 class WrapFormulas(SphinxPostTransform):
-    """Set each displayed formula as a row of pieces. A piece that is too wide scrolls, or shrinks on paper."""
+    """Set each displayed formula as a row of pieces. One that is too wide scrolls, or shrinks on paper."""
 
     default_priority = 300
 
     def run(self, **kwargs: Any) -> None:
         for block in list(self.document.findall(nodes.math_block)):
             if not (block.get("label") or block.get("nowrap") or formulas.has_rows(block.astext())):
-                groups = formulas.pieces(" ".join(block.astext().split()))
+                groups = formulas.clauses(" ".join(block.astext().split()))
                 block.replace_self(
                     _on_paper(groups) if self.app.builder.format == "latex" else _on_screen(groups)
                 )
@@ -67,6 +67,18 @@ class DropFoldedCode(SphinxPostTransform):
         for cell in list(self.document.findall(nodes.container)):
             if "tag_hide-input" in cell["classes"] and "cell_input" in cell.children[0]["classes"]:
                 del cell[0]
+
+
+class PairPlots(SphinxPostTransform):
+    """On paper the claims' plots stand two abreast."""
+
+    default_priority = 300
+    formats = ("latex",)
+
+    def run(self, **kwargs: Any) -> None:
+        for image in self.document.findall(nodes.image):
+            if "-plot-" in image["uri"]:
+                image["width"] = "49%"
 
 
 def _on_screen(groups: list[list[str]]) -> nodes.Element:
@@ -89,4 +101,5 @@ def setup(app: Sphinx) -> dict[str, bool]:
     app.add_role("verdict", VerdictRole())
     app.add_post_transform(WrapFormulas)
     app.add_post_transform(DropFoldedCode)
+    app.add_post_transform(PairPlots)
     return {"parallel_read_safe": True, "parallel_write_safe": True}

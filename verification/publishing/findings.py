@@ -23,7 +23,7 @@ def main_theorems(report: Report) -> list[Result]:
 
 def summary(report: Report, consequences: Consequences) -> str:
     rows = (
-        [link(r.id), escape(r.title), f"{text.badge(r.verdict)} {_standing(r, consequences)}"]
+        [text.bare_link(r.id), escape(r.title), f"{text.badge(r.verdict)} {_standing(r, consequences)}"]
         for r in main_theorems(report)
     )
     table = text.pipe_table(["Result", "The paper claims", "We find"], rows)
@@ -35,13 +35,13 @@ def summary(report: Report, consequences: Consequences) -> str:
     holding = [result for result in mains if result.verdict.holds]
     points = [f"**{len(holding)} of the {len(mains)} numbered results hold** ({phrases.tally(holding)})."]
     if false := [erratum for erratum in errata if erratum.fault is Fault.FALSE_RESULT]:
-        points.append(f"**False as stated:** {'; '.join(map(_with_reach, false))}.")
-    if misquoted := [erratum.result.id for erratum in errata if erratum.fault is Fault.MISQUOTATION]:
-        points.append(f"**False in general, but true as the paper uses them:** {links(misquoted)}.")
+        points.append(f"**False as stated:** {', '.join(map(_with_reach, false))}.")
+    if misquoted := [text.bare_link(e.result.id) for e in errata if e.fault is Fault.MISQUOTATION]:
+        points.append(f"**False in general, but true as the paper uses them:** {', '.join(misquoted)}.")
     if undecided := [r.id for r in mains if not (r.verdict.holds or r.verdict.fails)]:
         points.append(f"**Not decided:** {links(undecided)}.")
     points.append(
-        f"**Lesser faults:** {plural(faults[Fault.GAP], 'failed step')} of a proof ({repaired} with a checked "
+        f"**Lesser faults:** {plural(faults[Fault.GAP], 'gap')} in proofs ({repaired} with a checked "
         f"repair), {plural(faults[Fault.FALSE_REMARK], 'false remark')} and {plural(slips, 'cosmetic slip')}."
     )
     return blocks(f":::{{table}}\n:widths: 18 34 48\n:class: results\n\n{table}\n:::", bullets(points))
@@ -62,13 +62,14 @@ def maps(report: Report, consequences: Consequences, folder: Path) -> str:
         name = text.name(theorem.id)
         support = [id for id in consequences.support(theorem.id) if id in consequences.results]
         shown = [theorem.id, *(id for id in support if "/" not in id or consequences.fails(id))]
-        shown += [r.id for r in consequences.repairs(theorem.id) if theorem.verdict.fails]
+        false = [id for id in shown if "/" not in id and consequences.fails(id)]
+        shown = [*dict.fromkeys([*shown, *(r.id for id in false for r in consequences.repairs(id))])]
         graph = graphs.Graph(f"under-{text.anchor(theorem.id)}", f"What {name} rests on", shown)
         parts += [
             f"## {graph.title}",
             f"{text.badge(theorem.verdict)} {escape(theorem.title)}. {_standing(theorem, consequences)}",
-            f"It rests on {plural(len(support), 'claim')}. The graph shows the numbered results among them and "
-            "the steps that fail; the page of each result shows its other steps.",
+            f"It rests on {plural(len(support), 'claim')}. The graph shows the numbered results among them, "
+            "with their repairs, and the steps that fail; the page of each result shows its other steps.",
             graphs.publish(graph, consequences, folder, root=""),
         ]
     return blocks(*parts)
@@ -110,10 +111,12 @@ def _standing(result: Result, consequences: Consequences) -> str:
         )
     if not gaps:
         return "No step that its proof uses was found to fail."
-    unrepaired = [gap for gap in gaps if not consequences.repaired(gap)]
-    among = f", among them {links(false)}" * bool(false)
-    ending = f"No repair is checked for {links(unrepaired)}." if unrepaired else "Each has a checked repair."
-    return f"Its proof meets {plural(len(gaps), 'failed claim')}{among}. {ending}"
+    steps = [plural(len(gaps) - len(false), "step")] * (len(gaps) > len(false))
+    one = len(gaps) == 1
+    uses = f"Its proof uses {' and '.join([*map(link, false), *steps])}, which {'fails' if one else 'fail'}"
+    if unrepaired := [gap for gap in gaps if not consequences.repaired(gap)]:
+        return f"{uses}. No repair is checked for {links(unrepaired)}."
+    return f"{uses}; {'it' if one else 'each'} has a checked repair."
 
 
 def _lowered(title: str) -> str:
@@ -124,8 +127,10 @@ def _lowered(title: str) -> str:
 
 def _with_reach(erratum: Erratum) -> str:
     if erratum.dependents:
-        return f"{link(erratum.result.id)}, which {links(erratum.dependents)} needs"
-    return link(erratum.result.id)
+        return (
+            f"{text.bare_link(erratum.result.id)} (used by {', '.join(map(text.name, erratum.dependents))})"
+        )
+    return text.bare_link(erratum.result.id)
 
 
 def _erratum(erratum: Erratum) -> str:
@@ -134,10 +139,11 @@ def _erratum(erratum: Erratum) -> str:
     repairs = (f"{escape(repair.statement)} ({link(repair.id)})" for repair in erratum.repairs)
     return blocks(
         f"### {text.name(result.main_id)}: {escape(result.title)}",
-        f"{text.badge(result.verdict)} · {link(result.id)} · {escape(result.place)}",
+        f"{text.badge(result.verdict)} · {text.bare_link(result.id)} · {escape(result.place)}",
         text.fields(
             ("Claimed", escape(result.statement)),
             ("Witness", escape(result.witness.summary) if result.witness else None),
+            ("Confirmed by", links(confirmation.id for confirmation in erratum.confirmations)),
             ("Comment", escape(result.comment)),
             ("Affects", None if erratum.fault is Fault.FALSE_REMARK else reach),
             ("Repair", blocks(*repairs) or "None is known."),

@@ -1,45 +1,53 @@
 """Where a displayed formula may break across lines, since neither MathJax 3 nor TeX breaks one."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Iterator
 
 _TOKEN = re.compile(r"\\[a-zA-Z]+|\\.|\S", re.DOTALL)
 _OPENERS = {"{", "(", "[", r"\{", r"\left", r"\begin", r"\langle", r"\lVert", r"\lvert"}
 _CLOSERS = {"}", ")", "]", r"\}", r"\right", r"\end", r"\rangle", r"\rVert", r"\rvert"}
-_RELATIONS = {"=", "<", ">"} | {
-    f"\\{word}"
-    for word in "le leq ge geq ne neq preceq succeq approx lesssim gtrsim land wedge quad qquad".split()
-}
+_SPACES = {r"\quad", r"\qquad"}
+_RELATIONS = {*"=<>", r"\le", r"\leq", r"\ge", r"\geq", r"\ne", r"\neq", r"\preceq", r"\succeq", r"\approx"}
 _SIGNS = {"+", "-"}
-_BINDING = {"^", "_", ",", ":", r"\not", r"\cdot", r"\times", r"\big", r"\Big", *_RELATIONS, *_SIGNS}
+_BINDING = {*"^_,:", r"\not", r"\cdot", r"\times", r"\big", r"\Big", *_SPACES, *_RELATIONS, *_SIGNS}
+"""After one of these, a sign or a relation belongs to what went before."""
 
 
-def pieces(latex: str) -> list[list[str]]:
-    """The formula cut before each outermost relation, and each of those parts before its outermost signs."""
-    cuts = _cuts(latex, _RELATIONS | _SIGNS)
-    groups = [[latex[: cuts[0][0]] if cuts else latex]]
-    for (start, token), end in zip(cuts, [*(cut[0] for cut in cuts[1:]), len(latex)], strict=False):
-        if token in _RELATIONS:
-            groups.append([])
-        # The empty group keeps the operator's spacing.
-        groups[-1].append("{}" + latex[start:end])
-    return groups
+def clauses(latex: str) -> list[list[str]]:
+    """The formula cut after each outermost wide space, and each part before its relations and signs."""
+    found: list[list[str]] = [[]]
+    start, previous = 0, ""
+
+    def cut(end: int) -> None:
+        # An empty group keeps the spacing of the operator that opens a later piece.
+        found[-1].append("{}" * bool(found[-1]) + latex[start:end].strip())
+
+    for match in _outermost(latex):
+        if match[0] in _SPACES:
+            cut(match.end())
+            found.append([])
+            start = match.end()
+        elif match[0] in _RELATIONS | _SIGNS and previous and previous not in _BINDING:
+            cut(match.start())
+            start = match.start()
+        previous = match[0]
+    cut(len(latex))
+    return found
 
 
 def has_rows(latex: str) -> bool:
     """Whether the formula is already laid out in rows, outside any environment."""
-    return bool(_cuts(latex, {"&", r"\\"}, binding=())) or r"\tag" in latex
+    return any(match[0] in ("&", r"\\", r"\tag") for match in _outermost(latex))
 
 
-def _cuts(latex: str, wanted: Collection[str], binding: Collection[str] = _BINDING) -> list[tuple[int, str]]:
-    cuts, depth, previous = [], 0, ""
+def _outermost(latex: str) -> Iterator[re.Match[str]]:
+    """The tokens that no bracket, group or environment encloses. One that closes the last of them counts."""
+    depth, previous = 0, ""
     for match in _TOKEN.finditer(latex):
-        token = match[0]
         if previous not in (r"\left", r"\right"):
-            depth += (token in _OPENERS) - (token in _CLOSERS)
+            depth += (match[0] in _OPENERS) - (match[0] in _CLOSERS)
             if depth < 0:
-                return []
-            if depth == 0 and token in wanted and previous and previous not in binding:
-                cuts.append((match.start(), token))
-        previous = token
-    return cuts if depth == 0 else []
+                return
+            if depth == 0:
+                yield match
+        previous = match[0]

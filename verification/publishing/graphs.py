@@ -32,7 +32,7 @@ class Arrow(StrEnum):
     REPAIR = "repair"
 
 
-_ARROWS = {
+_ARROWS: dict[Arrow, dict[str, Any]] = {
     Arrow.USE: {"color": "#777777"},
     Arrow.FAILED_USE: {"color": COLOURS[Verdict.REFUTED], "penwidth": 2.4},
     Arrow.CASE: {"color": "#777777", "style": "dotted", "penwidth": 1.4},
@@ -86,21 +86,33 @@ def publish(graph: Graph, consequences: Consequences, folder: Path, root: str) -
     `root` leads from that page to the top of the book.
     """
     drawing = pygraphviz.AGraph(directed=True, name=graph.name, id=graph.name, bgcolor="transparent")
-    drawing.graph_attr.update(rankdir="LR" if graph.sideways else "TB", nodesep=0.14, ranksep=0.34)
-    drawing.node_attr.update(fontname=_FONT, fontsize=10, margin="0.07,0.04", height=0.3, penwidth=1.3)
+    drawing.graph_attr.update(rankdir="LR" if graph.sideways else "TB", nodesep=0.12, ranksep=0.36)
+    drawing.graph_attr.update(pack=14, packmode="node")
+    drawing.node_attr.update(fontname=_FONT, fontsize=10, margin="0.03,0.02", height=0.3, penwidth=1.3)
     drawing.edge_attr.update(arrowsize=0.7)
     for id in graph.ids:
         drawing.add_node(id, URL=root + text.address(id), **_node(id, graph, consequences))
     for (start, end), arrow in arrows(graph.ids, consequences).items():
         drawing.add_edge(start, end, **_ARROWS[arrow], **{"class": arrow.value})
+    if not graph.sideways:
+        _stagger(drawing)
     with _own_fonts(), _silence():
         drawing.layout("dot")
-        drawing.draw(folder / "_generated" / f"{graph.name}.pdf")
         svg = drawing.draw(format="svg").decode()
+        drawing.graph_attr.update(size="6.2,7")
+        drawing.draw(folder / "_generated" / f"{graph.name}.pdf")
     return text.blocks(
         f"```{{raw}} html\n{_embedded(svg, graph.title)}\n```",
-        f"```{{only}} latex\n![{text.escape(graph.title)}](/_generated/{graph.name}.pdf)\n```",
+        f"````{{only}} latex\n```{{image}} /_generated/{graph.name}.pdf\n:align: center\n```\n````",
     )
+
+
+def _stagger(drawing: Any) -> None:
+    """Put a claim's many premises on two rows, which narrows the graph."""
+    for node in drawing:
+        premises = [used for used in drawing.predecessors(node) if drawing.degree(used) == 1]
+        for used in premises[1::2] if len(premises) > 2 else ():
+            drawing.get_edge(used, node).attr["minlen"] = 2
 
 
 def _node(id: str, graph: Graph, consequences: Consequences) -> dict[str, Any]:
@@ -113,13 +125,14 @@ def _node(id: str, graph: Graph, consequences: Consequences) -> dict[str, Any]:
     if gaps:
         state = "repaired" if all(map(consequences.repaired, gaps)) else "not all repaired"
         standing.append(f"{phrases.plural(len(gaps), 'gap')}, {state}")
-    elif verdict.fails and step:
-        standing[0] += ", repaired" if consequences.repaired(id) else ", no repair"
+    elif verdict.fails:
+        standing.append("has a repair" if consequences.repaired(id) else "no repair")
     lines = [f"<b>{html.escape(line)}</b>" if not step else html.escape(line) for line in names if line]
     lines += [f'<font point-size="9">{line}</font>' for line in standing]
+    rows = "".join(f"<tr><td>{line}</td></tr>" for line in lines)
     styles = ["filled", *["rounded"] * (verdict is Verdict.SUPPORTED), *["dashed"] * bool(gaps)]
     return {
-        "label": f"<{'<br/>'.join(lines)}>",
+        "label": f'<<table border="0" cellspacing="0" cellpadding="1">{rows}</table>>',
         "tooltip": html.escape(result.title).replace("\\", "&#92;&#92;"),
         "shape": "box",
         "peripheries": 2 if verdict.fails else 1,
@@ -137,7 +150,7 @@ def _tint(colour: str) -> str:
 def _embedded(svg: str, title: str) -> str:
     """The drawing in a frame that scrolls, since it may shrink only as far as it stays legible."""
     width = int(re.findall(r'<svg width="(\d+)', svg)[0])
-    size = f"max-width:{width * 1.3:.0f}px;min-width:{width * 0.9:.0f}px"
+    size = f"max-width:{width * 1.3:.0f}px;min-width:{width * 0.85:.0f}px"
     body = re.sub(r"<!--.*?-->|<title>.*?</title>", "", svg[svg.index("viewBox") :], flags=re.DOTALL)
     frame = f'class="graph-frame" role="group" tabindex="0" aria-label="{html.escape(title)}"'
     return f'<div {frame}><svg style="{size}" {" ".join(body.split())}</div>'

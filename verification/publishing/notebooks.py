@@ -11,7 +11,7 @@ from typing import Any
 
 import nbformat
 from jupyter_client.kernelspec import KernelSpecManager
-from myst_nb.core.read import is_myst_markdown_notebook, read_myst_markdown_notebook
+from myst_nb.core import read  # type: ignore[import-untyped]
 from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError, CellTimeoutError, DeadKernelError
 
@@ -27,12 +27,12 @@ _written: Callable[[Any], str] = nbformat.writes
 
 
 def is_notebook(page: Path) -> bool:
-    return bool(is_myst_markdown_notebook(page.read_text("utf-8")))
+    return bool(read.is_myst_markdown_notebook(page.read_text("utf-8")))
 
 
 def convert(page: Path, report: Path, download: Path) -> None:
     """Replace a staged MyST notebook by its executed form, and write the copy for readers to `download`."""
-    notebook = read_myst_markdown_notebook(page.read_text("utf-8"))
+    notebook = read.read_myst_markdown_notebook(page.read_text("utf-8"))
     try:
         _run_with_prose(notebook, report)
     except (BookError, CellExecutionError, CellTimeoutError, DeadKernelError) as error:

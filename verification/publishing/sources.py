@@ -5,9 +5,9 @@ import html
 from collections.abc import Iterable
 from pathlib import Path
 
-from pygments import highlight
-from pygments.formatters import HtmlFormatter
-from pygments.lexers import PythonLexer
+from pygments import highlight  # type: ignore[import-untyped]
+from pygments.formatters import HtmlFormatter  # type: ignore[import-untyped]
+from pygments.lexers import PythonLexer  # type: ignore[import-untyped]
 
 from verification import catalogue
 from verification.publishing.text import code
@@ -15,7 +15,8 @@ from verification.publishing.text import code
 _PROJECT = Path(__file__).parents[2]
 _FOLLOWED = ("theory", "numerics", "verification.paper", "verification.methods")
 _PAGE = """<!DOCTYPE html>
-<html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
+<html lang="en"><head><meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
 <title>{path}</title><link rel="stylesheet" href="source.css">
 <script>document.documentElement.dataset.mode = localStorage.getItem("mode")</script></head>
 <body><header><a href="../claims/index.html">Every claim</a><h1>{path}</h1><p>{imports}</p></header>

@@ -6,7 +6,7 @@ from concurrent.futures import Executor, Future
 from pathlib import Path
 from typing import Any
 
-import yaml
+import yaml  # type: ignore[import-untyped]
 
 from verification.consequences import Consequences
 from verification.publishing import entries, figures, findings, notebooks, pages, text

@@ -80,6 +80,11 @@ def link(id: str) -> str:
     return f"{{claim}}`{id}`"
 
 
+def bare_link(id: str) -> str:
+    """A link with no mark, for where the verdict stands beside it."""
+    return f"[{escape(name(id))}](#{anchor(id)})"
+
+
 def links(ids: Iterable[str]) -> str:
     return ", ".join(map(link, ids))
 

@@ -60,7 +60,7 @@ def _shortened(lines: Iterable[str]) -> str:
 
 
 def _fallbacks(source: str, latex: Path) -> str:
-    """TeX that takes from DejaVu Sans, which matplotlib brings, each character that the current font lacks."""
+    """TeX that takes from DejaVu Sans, which matplotlib brings, each character that its font lacks."""
     shutil.copyfile(Path(mpl.get_data_path(), "fonts", "ttf", "DejaVuSans.ttf"), latex / "DejaVuSans.ttf")
     letters = sorted(letter for letter in set(source) if letter > "\N{LATIN SMALL LETTER Y WITH DIAERESIS}")
     return "".join(f"\\newunicodechar{{{letter}}}{{\\anyfont{{{ord(letter)}}}}}\n" for letter in letters)

@@ -30,9 +30,7 @@ def print_hypotheses(screen: Screen, mdp: MDPSummary) -> None:
     if mdp.part:
         screen.paragraph(f"The MDP is too large for exact arithmetic, so claims run on a part: {mdp.part}.")
     if mdp.rounding:
-        screen.paragraph(
-            f"Claims run on a copy in fractions, in which no entry moves by over {mdp.rounding:.2g}."
-        )
+        screen.paragraph(f"Claims run on a copy in fractions, whose greatest change is {mdp.rounding:.2g}.")
 
 
 def print_claims(screen: Screen, report: Report, in_full: Collection[str]) -> None:

@@ -3,6 +3,8 @@
 A number is stored as a complex one, whose real part is the value and whose imaginary part is the error.
 """
 
+from functools import lru_cache
+
 import numpy as np
 import sympy
 from numpy.typing import NDArray
@@ -31,12 +33,17 @@ def _rounded(value: Values, error: Values | float, ulps: float = 1) -> Values:
     return _pair(value, np.abs(value) * (ulps * EPSILON) + error)
 
 
+@lru_cache(maxsize=256)
+def _constant(number: Tree) -> Values:
+    return _rounded(_PLAIN.constant(number), 0, ulps=not number.is_Integer)
+
+
 class Rough(Gauge):
-    max_work = 60_000_000
-    step_cost = 1200
+    max_work = 24_000_000
+    step_cost = 1400
 
     def constant(self, number: Tree) -> Values:
-        return _rounded(_PLAIN.constant(number), 0, ulps=not number.is_Integer)
+        return _constant(number)
 
     def from_integers(self, integers: NDArray[np.int64]) -> Values:
         return integers.astype(complex)

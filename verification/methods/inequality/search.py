@@ -84,10 +84,14 @@ class Search:
         for offset in (0, 1, 2) if self.terrains.sampler.names else (0,):
             if self.aim is not Aim.WORST_CASE and (terrain := self.terrains.plain(offset)):
                 yield from self._survey(terrain)
+        debt = 0.0  # Small cases make up for an expedition that turned out dear.
         for number in count():
-            terrain, start = self.terrains.next(number, self.findings.finds)
+            before = self.effort
+            terrain, start = self.terrains.next(number, self.findings.finds, is_thrifty=debt > 0)
             if terrain is not None:
                 yield from self._explore(terrain, start)
+            spent = self.effort - before
+            debt = max(0, debt + spent - 2 * EXPEDITION)
             if terrain is not None and terrain.sizes and not terrain.chart.coordinates:
                 # Only sizes vary, so the small ones are cheap enough to try in turn.
                 for offset in range(number * _SWEEP, (number + 1) * _SWEEP):

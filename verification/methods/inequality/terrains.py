@@ -1,7 +1,7 @@
 """Where the next expedition goes: small sizes mostly, large ones often, and on from what looked promising."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from math import prod
 
@@ -19,8 +19,18 @@ _CHARTS = 6
 _MOST_FREE_ENTRIES = 64
 _MOST_ENTRIES = 300_000
 _PINS = (3, 5, 7, 10, 14, 20, 26, 45, 100)
+_SMALL_OFFSETS = (0, 1, 1, 1, 1, 2, 2, 3, 4, 5, 7)
 _TIGHT = 1e-7
 _STYLES: tuple[type[Layout], ...] = (Linear, Linear, Logarithmic, Patterned)
+
+
+@dataclass(frozen=True)
+class _Climb:
+    """If the find after the first `known` costs less than `target`, the same sizes grow again."""
+
+    names: list[str]
+    target: float
+    known: int
 
 
 class Terrains:
@@ -30,11 +40,15 @@ class Terrains:
         self.statement, self.rng, self.ratios_only = statement, rng, ratios_only
         self.sampler = SizeSampler(statement)
         self.effort = 0.0
+        self._climb: _Climb | None = None
         self._charts: dict[int, Chart] = {}
 
     def plain(self, offset: int) -> Terrain | None:
         """The most direct chart, with every size this far above its least value."""
         return self._drawn(dict.fromkeys(self.sampler.names, offset), is_plain=True)
+
+    def _small(self) -> Terrain | None:
+        return self._drawn({name: self.rng.choice(_SMALL_OFFSETS) for name in self.sampler.names})
 
     def swept(self, count: int) -> Terrain | None:
         """A single size at this offset, or several at random offsets that grow with it."""
@@ -44,22 +58,37 @@ class Terrains:
             {n: float(self.rng.integers(reach)) if names[1:] else count for n in names}, is_plain=True
         )
 
-    def next(self, number: int, finds: Sequence[Find]) -> tuple[Terrain | None, Floats | None]:
-        """The terrain of an expedition, and the genes from which it starts."""
-        rng, names = self.rng, self.sampler.names
+    def next(
+        self, number: int, finds: Sequence[Find], is_thrifty: bool
+    ) -> tuple[Terrain | None, Floats | None]:
+        """The terrain of an expedition, and the genes from which it starts. Thrift rules out large leaps."""
+        names, climb = self.sampler.names, self._climb
+        self._climb = None
+        if (
+            climb
+            and len(finds) > climb.known
+            and abs(finds[-1].cost) > _TIGHT
+            and finds[-1].cost < climb.target
+        ):
+            return self._grown(finds[-1], climb.names, len(finds))
         if number == 0:
             return self.plain(1), None
         if number % 8 == 5:
             return self._fine(finds, is_polish=number % 16 == 13)
         if names and number % 4 == 3 and (parent := self._promising(finds)):
-            return self._grown(parent), parent.genes
-        if number % 8 not in (1, 4):
-            return self._drawn({name: rng.choice([0, 1, 1, 1, 2, 2, 3, 4, 5]) for name in names}), None
-        reach = {name: rng.uniform(0, 0.3) for name in names}
-        for name in rng.permutation(names)[: rng.integers(len(names) or 1) + 1]:
-            reach[name] = rng.uniform(0.4, 1) if rng.random() < 0.6 else rng.uniform(0.8, 1)
+            return self._grown(parent, self._some_sizes(), len(finds))
+        if is_thrifty or number % 8 not in (1, 4):
+            return self._small(), None
+        farthest = min(1, 0.55 + 0.025 * number)
+        reach = {name: self.rng.uniform(0, 0.25) for name in names}
+        reach |= {name: farthest * self.rng.uniform(0.3, 1) ** 0.7 for name in self._some_sizes()}
         offsets = {name: self.sampler.ceilings[name] ** reach[name] - 1 for name in names}
         return self._drawn(offsets, is_large=True), None
+
+    def _some_sizes(self) -> list[str]:
+        """Usually one of them, and otherwise all."""
+        names = self.sampler.names
+        return [names[self.rng.integers(len(names))]] if names and self.rng.random() < 0.7 else names
 
     def _fine(self, finds: Sequence[Find], is_polish: bool) -> tuple[Terrain | None, Floats | None]:
         small = [f for f in finds if len(f.genes) <= 24 and max(f.terrain.sizes.values(), default=0) < 6]
@@ -71,20 +100,23 @@ class Terrains:
         return terrain and replace(terrain, is_fine=True, by_terms=False), None
 
     def _promising(self, finds: Sequence[Find]) -> Find | None:
-        """A find with little slack. A case of equality says nothing of other sizes."""
-        loose = [f for f in finds if abs(f.cost) > _TIGHT and f.cost < UNSURE and not f.terrain.is_fine]
-        loose.sort(key=lambda find: (find.terrain.by_terms, find.cost))
-        return loose[int(self.rng.random() ** 3 * len(loose))] if loose else None
+        """A find with little slack. One near equality, though, says little about other sizes."""
+        usable = [f for f in finds if f.cost < UNSURE and not f.terrain.is_fine]
+        usable.sort(key=lambda find: (find.terrain.by_terms or abs(find.cost) < 1e-3, find.cost))
+        return usable[int(self.rng.random() ** 4 * len(usable))] if usable else None
 
-    def _grown(self, parent: Find) -> Terrain | None:
+    def _grown(self, parent: Find, names: list[str], known: int) -> tuple[Terrain | None, Floats | None]:
         sizes = dict(parent.terrain.sizes)
-        growth = self.rng.choice([1.5, 2, 3, 6])
-        for name in self.rng.permutation(self.sampler.names)[: self.rng.integers(len(sizes)) + 1]:
+        growth = self.rng.choice([1.5, 2, 3, 4])
+        for name in names:
             if self.statement.variables[name].is_integer:
                 ceiling = self.sampler.ceilings[name]
                 grown = int(sizes[name] * growth ** (2 if ceiling > 10_000 else 1)) + 1
                 sizes[name] = max(sizes[name], Fraction(min(grown, ceiling)))
-        return self.resized(parent.terrain, sizes, is_large=self.rng.random() < 0.7)
+        if sizes == parent.terrain.sizes:
+            return None, None
+        self._climb = _Climb(names, parent.cost - 0.02 * abs(parent.cost), known)
+        return self.resized(parent.terrain, sizes, is_large=self.rng.random() < 0.8), parent.genes
 
     def resized(self, terrain: Terrain, sizes: Sizes, is_large: bool = False) -> Terrain | None:
         """A terrain of patterns keeps its genes' meaning at every size. Any other is laid out afresh."""

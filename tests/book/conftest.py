@@ -1,0 +1,111 @@
+import shutil
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+from urllib.request import url2pathname
+
+import pytest
+
+from verification.claims import Note, NoteKind, Role
+from verification.evidence import Witness
+from verification.report import Report, Result
+from verification.verdicts import Verdict
+
+FLAGS = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
+PHONE = {"width": 375, "height": 700}
+SURVEY = """async () => {
+  await window.MathJax?.startup?.promise;
+  await document.fonts.ready;
+  const all = (selector) => [...document.querySelectorAll(selector)];
+  return {
+    tex: all("mjx-merror").map((error) => error.textContent),
+    unset: all(".math").filter((m) => !m.querySelector("mjx-container")).map((m) => m.textContent),
+    links: all("a[*|href]").map((a) => new URL(a.href.baseVal ?? a.href, document.baseURI).href),
+    ids: all("[id]").map((element) => element.id),
+    overflow: Math.max(...all("html, .bd-article-container").map((e) => e.scrollWidth - e.clientWidth)),
+  };
+}"""
+
+
+@pytest.fixture
+def faults_in_browser():
+    """A function that opens each page of a folder at phone width, and lists what is wrong with them."""
+    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    if program is None:
+        pytest.skip("the book's pages are tested in Chromium, which is not on PATH")
+    from playwright.sync_api import sync_playwright
+
+    def faults(folder):
+        with sync_playwright() as playwright:
+            browser = playwright.chromium.launch(executable_path=program, args=FLAGS)
+            return _faults(browser.new_page(viewport=PHONE), folder.resolve())
+
+    return faults
+
+
+def _faults(tab, folder):
+    found, surveys = [], {}
+
+    def note(text):
+        found.append(f"{Path(url2pathname(urlsplit(tab.url).path)).name}: {text}")
+
+    def refuse(route):
+        note(f"outside request {route.request.url}")
+        route.abort()
+
+    tab.set_default_timeout(120_000)
+    tab.route(lambda url: not url.startswith("file:"), refuse)
+    tab.on("requestfailed", lambda r: r.url.startswith("file:") and note(f"missing {Path(r.url).name}"))
+    for page in sorted(folder.rglob("*.html")):
+        if "_static" not in page.parts:
+            tab.goto(page.as_uri())
+            survey = surveys[page] = tab.evaluate(SURVEY)
+            for text in survey["tex"]:
+                note(f"TeX error in {text}")
+            for text in survey["unset"]:
+                note(f"mathematics not set: {text}")
+            if survey["overflow"] > 1:
+                note("wider than a phone")
+    for page, survey in surveys.items():
+        for link in (urlsplit(link) for link in dict.fromkeys(survey["links"]) if link.startswith("file:")):
+            target, anchor = Path(url2pathname(link.path)), unquote(link.fragment)
+            if not (target.is_file() and target.is_relative_to(folder)):
+                found.append(f"{page.name}: dead link to {target.name}")
+            elif anchor and anchor not in surveys[target]["ids"]:
+                found.append(f"{page.name}: dead anchor {target.name}#{anchor}")
+    return found
+
+
+@pytest.fixture
+def small_report():
+    """A theorem on a lemma with a repaired gap, a false theorem, a misquoted lemma, and some slips."""
+
+    def result(id, verdict, role=Role.RESULT, **fields):
+        witness = Witness(f"Witness against {id}.") if verdict == "refuted" else None
+        return Result(
+            id=id, title=f"Title of {id}", verdict=Verdict(verdict), role=role, witness=witness, **fields
+        )
+
+    claims = (
+        result("theorem-1.1", "supported", uses=("lemma-A.1", "lemma-A.2", "lemma-A.3/as-used")),
+        result("theorem-1.2", "refuted", uses=("lemma-A.1",)),
+        result("lemma-A.1", "supported", uses=("lemma-A.1/sound", "lemma-A.1/gap")),
+        result("lemma-A.1/sound", "proved", Role.STEP, uses=("lemma-A.2",)),
+        result("lemma-A.1/gap", "refuted", Role.STEP),
+        result("lemma-A.1/repaired", "proved", Role.REPAIR, repairs=("lemma-A.1/gap",)),
+        result("lemma-A.1/sign", "refuted", Role.TYPO),
+        result("lemma-A.2", "proved"),
+        result("lemma-A.3", "refuted"),
+        result("lemma-A.3/as-used", "proved", Role.REPAIR, repairs=("lemma-A.3",)),
+    )
+    notes = (
+        Note("lemma-A.2", NoteKind.TYPO, "Appendix A", "An index is missing."),
+        Note("lemma-A.2", NoteKind.UNCHECKED, "Appendix A", "The cited proof is not given."),
+    )
+    return Report(seed=0, claims=claims, notes=notes)
