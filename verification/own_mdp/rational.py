@@ -90,7 +90,8 @@ def _shrinkage(vectors: Array, square_limit: int) -> Fraction:
 
 
 def _into_unit_range(rewards: Array) -> Array:
-    return np.where((rewards > -_NEAR) & (rewards < 1 + _NEAR), np.clip(rewards, 0, 1), rewards) + Fraction(0)
+    is_near = (rewards > -_NEAR) & (rewards < 1 + _NEAR)
+    return np.asarray(np.where(is_near, np.clip(rewards, 0, 1), rewards) + Fraction(0))
 
 
 def _linear(mdp: MDP) -> tuple[Array, Array, Array]:
@@ -111,7 +112,7 @@ def _linear(mdp: MDP) -> tuple[Array, Array, Array]:
     kernel, centre = np.array([phi @ step.T for step in nu]), mass / (mass @ mass)
     if (negative := kernel < 0).any():  # With signed features, a probability of 0 can round to just below it.
         typical = np.broadcast_to((nu @ centre)[:, None, None], kernel.shape)[negative]
-        share = _above(max(-kernel[negative] / np.maximum(typical, Fraction(_NOISE))))
+        share = _above(max(-kernel[negative] / np.maximum(typical, np.asarray(Fraction(_NOISE)))))
         phi = (1 - share) * phi + share * centre
     return phi, nu, _inside_range(theta, phi, mass)
 
@@ -135,7 +136,7 @@ def _inside_ball(phi: Array, mass: Array) -> Array:
     """Move φ towards the shortest vector with the same zeros and ⟨φ, mass⟩ = 1, until ‖φ‖ ≤ 1."""
     centre = mass * (phi != 0) / (mass @ (mass * (phi != 0)))
     excess, room = phi @ phi - 1, phi @ phi - centre @ centre
-    share = min(1, _above(excess / room)) if excess > 0 and room > 0 else 0
+    share = min(Fraction(1), _above(excess / room)) if excess > 0 and room > 0 else 0
     return np.asarray((1 - share) * phi + share * centre)
 
 

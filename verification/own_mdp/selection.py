@@ -1,7 +1,7 @@
 """Which claims apply to an MDP, each moved onto it, and why the others do not."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from hashlib import sha256
 from inspect import signature
@@ -175,4 +175,4 @@ def _require(known: Standing, needs: tuple[Need, ...], remark: str = "") -> None
 
 
 def _moved(claim: Claim) -> Claim:
-    return _Moved(**{f.name: getattr(claim, f.name) for f in fields(Claim)} | {"variants": {}})
+    return _Moved(**vars(replace(claim, variants={})))

@@ -28,7 +28,7 @@ def is_enormous(tree: Tree) -> bool:
 
 def _constant(tree: Tree) -> arb | None:
     if tree.is_Rational:
-        return arb(tree.p) / tree.q
+        return arb(tree.p) / arb(tree.q)
     if not isinstance(tree, Plus | Times | Power):
         return None
     parts = []
@@ -38,4 +38,4 @@ def _constant(tree: Tree) -> arb | None:
         parts.append(part)
     if isinstance(tree, Power):
         return arb(parts[0] ** parts[1])
-    return sum(parts, arb(0)) if isinstance(tree, Plus) else math.prod(parts, start=arb(1))
+    return arb(sum(parts) if isinstance(tree, Plus) else math.prod(parts))

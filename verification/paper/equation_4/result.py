@@ -99,6 +99,7 @@ def stochastic() -> Method:
     statement="For any optimal policy, the first line holds with A² in place of A, and the second as "
     "printed.",
     repairs=["equation-4/stochastic"],
+    costly=True,
     comment="The other repair is to define C* by a deterministic π*, which can make it larger.",
 )
 def stochastic_repaired() -> Method:

@@ -68,6 +68,7 @@ def independence(episodes: int = 23, C: F = F(1, 100)) -> Method:
     statement="If each step regresses on its own part of D, V̂_{h+1} is independent of the data of step h, "
     "and the same enumeration gives the noise a mean of exactly 0.",
     repairs=["lemma-C.4/independence"],
+    costly=True,
     comment="It changes the algorithm, and replaces K by K/H in every bound. That costs a factor √H, which "
     "is the gain that the paper claims over PEVI. For Algorithm 1 as printed the gap stays open: a covering "
     "argument might keep the rate, but none has been written.",

@@ -87,6 +87,7 @@ def independence(episodes: int = 1250, C: F = F(1, 100)) -> Method:
     statement="If each step estimates its variance on its own part of D′, V̂_{h+1} is independent of the "
     "part that step h uses, and the same enumeration gives the noise a mean of exactly 0.",
     repairs=["lemma-C.7/independence"],
+    costly=True,
     comment="It changes the algorithm, and replaces K by K/H in the lemma's bound, and so in the thresholds "
     "that rest on it. For Algorithm 1 as printed the gap stays open.",
     variants={"all steps share the episodes": {"separate": "false"}},

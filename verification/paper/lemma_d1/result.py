@@ -82,6 +82,7 @@ def simulated(episodes: int = 10**16) -> Method:
     "error is at most Γ everywhere.",
     hypotheses=[THRESHOLDS, "0 < λ < κ", "rewards lie in [0, 1]", "one-hot features", "C ≥ 3√log(2dH/δ)"],
     repairs=["lemma-D.1", "lemma-D.1/simulated"],
+    costly=True,
     comment="A bonus that covers the error must be of order 1/√K. This one is linear in φ, as (3) is, but "
     "it is offered for tabular features only. For others, Lemma C.5 gives the bonus of Theorem 3.2. The "
     "constant 3 comes from the normal limit; no proof has been written.",

@@ -99,6 +99,7 @@ def term_iii() -> Method:
     title="Term (iii) is the whole error, so (20) bounds nothing",
     statement="Term (iii) equals φᵀ(ŵ − w) + λφᵀΛ̂⁻¹(w − ŵ) for all data.",
     repairs=["lemma-D.1/term-iii"],
+    costly=True,
     comment="This is what is true of the term, and it does not save the lemma: (20) bounds the error by "
     "itself.",
 )

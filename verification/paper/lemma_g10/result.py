@@ -146,6 +146,7 @@ def exponents() -> Method:
     hypotheses=["K > M3", "each step has its own K episodes"],
     uses=[*STEPS, "lemma-C.4/independence-repaired"],
     repairs=["lemma-G.10"],
+    costly=True,
     comment="It changes the algorithm: of K episodes in all, each step has K/H, which costs a factor √H.",
     variants={"all steps share the episodes": {"separate": "false"}},
 )

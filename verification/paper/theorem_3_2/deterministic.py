@@ -167,6 +167,7 @@ def floor() -> Method:
     "So the main term of Theorem 3.2 is never below H√(d/(K + λd)).",
     hypotheses=["⟨φ, ν(S)⟩ = 1 and ‖ν(S)‖ ≤ √d, by Definition 2.1", "σ² ≥ 1"],
     repairs=["theorem-3.2/floor", "theorem-3.2/partly-deterministic"],
+    costly=True,
     comment="Every step counts, deterministic or not, and formulas with Var should have max{1, Var}.",
 )
 def least_width() -> Method:
@@ -210,6 +211,7 @@ def draw_design(rng: np.random.Generator) -> Case:
     "in K, as Theorem 3.2 gives with the floor kept.",
     hypotheses=HYPOTHESES,
     repairs=["theorem-3.2/deterministic"],
+    costly=True,
     comment="The algorithm is run with C = 1 on gaps from 1/16 down to well below 1/√K.",
 )
 def deterministic_repaired() -> Method:

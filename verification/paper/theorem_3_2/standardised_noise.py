@@ -115,6 +115,7 @@ def milder() -> Method:
     "(H + 1)² is enough for the hypothesis of Theorem 3.2.",
     hypotheses=["rewards lie in [0, 1]"],
     repairs=["theorem-3.2/milder"],
+    costly=True,
     comment="In terms of d and H alone the hypothesis is stronger than d ≥ H. It is milder where no "
     "transition is rare: see theorem-3.2/xi.",
 )

@@ -85,6 +85,7 @@ def _radius(setting: Regime) -> float:
     hypotheses=["H = 1", "rewards lie in [0, 1]", "the law of the first state is known"],
     uses=["theorem-3.3/policy-level-step"],
     repairs=REPAIRED,
+    costly=True,
     comment="It is another algorithm, which searches over policies. It needs neither φ ≥ 0 nor a threshold "
     "on K. On three contexts the pointwise bonus of Theorem 3.2 does not attain this bound either.",
     variants={
@@ -145,6 +146,7 @@ def policy_level_step() -> Method:
     ],
     uses=["lemma-C.1", "lemma-D.1/repaired", "theorem-3.3/coordinatewise-step"],
     repairs=REPAIRED,
+    costly=True,
     comment="It changes only the bonus and allows any H, but only for tabular features. Those are the ones "
     "to which the paper applies the theorem, in equation (4).",
     variants={"bonus (3)": {"improved": "true"}},

@@ -72,6 +72,7 @@ def cauchy() -> Method:
     statement="mᵀ|Λ̂⁻¹A| ≤ ‖m‖·‖A‖ in the norm of Λ̂⁻¹, when Λ̂ has the diagonal L and is zero elsewhere.",
     hypotheses=["Λ̂ is diagonal, as for one-hot features"],
     repairs=["theorem-3.3/cauchy"],
+    costly=True,
     comment="For other features ‖m‖ must give way to its largest value over all changes of sign in m, which "
     "loses what the theorem set out to gain.",
 )
