@@ -1,4 +1,4 @@
-# A glob adds the pages that are not listed before it. The pages of the claims go under claims/index.
+# A glob adds the pages that are not listed before it. The pages of the claims go under claims.
 format: jb-book
 root: index
 parts:
@@ -36,4 +36,4 @@ parts:
       - glob: manual/*
   - caption: Reference
     chapters:
-      - file: claims/index
+      - file: claims

@@ -36,7 +36,11 @@ class StatedClaim(Claim):
     expect: str = "holds"
 
     def is_expected(self, verdict: Verdict) -> bool:
-        return verdict.holds if self.expect == "holds" else verdict == self.expect
+        return is_expected(verdict, self.expect)
+
+
+def is_expected(verdict: Verdict, expect: str) -> bool:
+    return verdict.holds if expect == "holds" else verdict == expect
 
 
 def stated(

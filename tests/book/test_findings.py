@@ -27,6 +27,9 @@ def test_the_first_page_follows_the_verdicts(small_report):
 
     unrepaired = changed(small_report, "lemma-A.1/repaired", verdict=Verdict.INCONCLUSIVE)
     assert "No repair is checked for {claim}`lemma-A.1/gap`" in summary(unrepaired)
+    costly = summary(changed(small_report, "lemma-A.1/repaired", costly=True))
+    assert "1 of these stays open** ({claim}`lemma-A.1/gap`)" in costly
+    assert "0 repaired at no cost" in costly
     assert "False as stated" not in summary(changed(small_report, "theorem-1.2", verdict=Verdict.PROVED))
 
 

@@ -101,6 +101,7 @@ def _linear(mdp: MDP) -> tuple[Array, Array, Array]:
     phi, theta = _rounded(_cleared(mdp.features)), _rounded(_cleared(weights))
     nu = _rounded(_without_noise(mdp, measures))
     mass = _rounded(_cleared(floats(nu[0].sum(axis=0))))
+    mass[abs(mass - 1) < ROUNDING] = Fraction(1)  # Features in the simplex leave no room on either side.
     mass = mass * _shrinkage(mass, d)
     phi = phi / (phi @ mass)[..., None]
     if excess := _excess(phi, 1):

@@ -30,7 +30,8 @@ def summary(report: Report, consequences: Consequences) -> str:
     mains = main_results(report)
     errata = consequences.errata()
     faults = Counter(erratum.fault for erratum in errata)
-    repaired = sum(erratum.repaired for erratum in errata if erratum.fault is Fault.GAP)
+    gaps = [erratum for erratum in errata if erratum.fault is Fault.GAP]
+    free = sum(gap.repaired and not consequences.repaired_at_a_cost(gap.result.id) for gap in gaps)
     slips = faults[Fault.SLIP] + sum(note.kind is NoteKind.TYPO for note in report.notes)
     holding = [result for result in mains if result.verdict.holds]
     points = [f"**{len(holding)} of the {len(mains)} numbered results hold** ({phrases.tally(holding)})."]
@@ -41,8 +42,8 @@ def summary(report: Report, consequences: Consequences) -> str:
     if undecided := [r.id for r in mains if not (r.verdict.holds or r.verdict.fails)]:
         points.append(f"**Not decided:** {links(undecided)}.")
     points.append(
-        f"**Lesser faults:** {plural(faults[Fault.GAP], 'gap')} in proofs ({repaired} with a checked "
-        f"repair), {plural(faults[Fault.FALSE_REMARK], 'false remark')} and {plural(slips, 'cosmetic slip')}."
+        f"**Other faults:** {plural(len(gaps), 'gap')} in proofs ({free} repaired at no cost), "
+        f"{plural(faults[Fault.FALSE_REMARK], 'false remark')} and {plural(slips, 'cosmetic slip')}."
     )
     return blocks(f":::{{table}}\n:widths: 18 34 48\n:class: results\n\n{table}\n:::", bullets(points))
 
@@ -116,6 +117,12 @@ def _standing(result: Result, consequences: Consequences) -> str:
     uses = f"Its proof uses {' and '.join([*map(link, false), *steps])}, which {'fails' if one else 'fail'}"
     if unrepaired := [gap for gap in gaps if not consequences.repaired(gap)]:
         return f"{uses}. No repair is checked for {links(unrepaired)}."
+    if costly := [gap for gap in gaps if consequences.repaired_at_a_cost(gap)]:
+        return (
+            f"{uses}. **For the result as stated, {len(costly)} of these "
+            f"{'stays' if len(costly) == 1 else 'stay'} open** ({links(costly)}): the checked repair changes "
+            "the algorithm or weakens the bound."
+        )
     return f"{uses}; {'it' if one else 'each'} has a checked repair."
 
 
@@ -137,6 +144,7 @@ def _erratum(erratum: Erratum) -> str:
     result = erratum.result
     reach = links(erratum.dependents) or "No other numbered result rests on it."
     repairs = (f"{escape(repair.statement)} ({link(repair.id)})" for repair in erratum.repairs)
+    costs = (escape(repair.comment) for repair in erratum.repairs if repair.costly)
     return blocks(
         f"### {text.name(result.main_id)}: {escape(result.title)}",
         f"{text.badge(result.verdict)} · {text.bare_link(result.id)} · {escape(result.place)}",
@@ -147,6 +155,7 @@ def _erratum(erratum: Erratum) -> str:
             ("Comment", escape(result.comment)),
             ("Affects", None if erratum.fault is Fault.FALSE_REMARK else reach),
             ("Repair", blocks(*repairs) or "None is known."),
+            ("Its cost", blocks(*costs)),
         ),
     )
 

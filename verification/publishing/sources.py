@@ -19,7 +19,7 @@ _PAGE = """<!DOCTYPE html>
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <title>{path}</title><link rel="stylesheet" href="source.css">
 <script>document.documentElement.dataset.mode = localStorage.getItem("mode")</script></head>
-<body><header><a href="../claims/index.html">Every claim</a><h1>{path}</h1><p>{imports}</p></header>
+<body><header><a href="../claims.html">Every claim</a><h1>{path}</h1><p>{imports}</p></header>
 {code}</body></html>
 """
 _STYLE = """

@@ -1,5 +1,6 @@
 """A working copy of the book's sources, with all that is computed filled in."""
 
+import re
 import shutil
 from collections.abc import Sequence
 from concurrent.futures import Executor, Future
@@ -24,7 +25,8 @@ def copy_sources(sources: Path, folder: Path) -> None:
         if not any(part.startswith(".") or part == "_build" for part in relative.parts):
             (folder / relative).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(path, folder / relative)
-    (folder / "_generated").mkdir()
+    for name in "_generated", "claims":
+        (folder / name).mkdir()
 
 
 def start_chapters(report: Report, folder: Path, downloads: Path, executor: Executor) -> list[Future[None]]:
@@ -64,6 +66,12 @@ def write_pages(report: Report, folder: Path) -> None:
         (folder / f"{name}.md").write_text(page + "\n", "utf-8")
 
 
+def link_by_name(folder: Path) -> None:
+    """The chapters have become .ipynb files, so links to pages lose their suffix."""
+    for page in (*folder.rglob("*.md"), *folder.rglob("*.ipynb")):
+        page.write_text(re.sub(r"(\]\([\w./-]+)\.md\)", r"\1)", page.read_text("utf-8")), "utf-8")
+
+
 def write_settings(report: Report, folder: Path) -> None:
     """Tell Sphinx the verdicts, and complete the table of contents."""
     config = yaml.safe_load((folder / "_config.yml").read_text("utf-8"))
@@ -74,7 +82,7 @@ def write_settings(report: Report, folder: Path) -> None:
     for part in contents["parts"]:
         part["chapters"] = _expanded(part["chapters"], folder)
         for chapter in part["chapters"]:
-            if chapter["file"] == "claims/index":
+            if chapter["file"] == "claims":
                 chapter["sections"] = [
                     {
                         "file": f"claims/{text.anchor(r.id)}",

@@ -27,7 +27,7 @@ _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 def escape(text: str) -> str:
     """Text that Markdown reads literally. Entities serve where a backslash would open mathematics."""
     text = re.sub(r"[\\`*_<>#|~$&{}]|^[-+:%=(]", r"\\\g<0>", printable(text).strip())
-    return re.sub(r"^(\d+)([.)]) ", r"\1\\\2 ", text).replace("[", "&#91;").replace("]", "&#93;")
+    return re.sub(r"^(\d+)([.)])(?= |$)", r"\1\\\2", text).replace("[", "&#91;").replace("]", "&#93;")
 
 
 def code(text: str) -> str:

@@ -30,6 +30,8 @@ def junit(report: Report, surprises: Mapping[str, str]) -> str:
         SubElement(add(id), "failure", message=printable(f"{id} {surprise}"))
     for id in report.unfinished:
         SubElement(add(id), "skipped", message="the run was interrupted")
+    for skip in report.skipped:
+        SubElement(add(skip.id), "skipped", message=printable(skip.reason))
     counts = {"tests": "testcase", "failures": "*/failure", "errors": "*/error", "skipped": "*/skipped"}
     suite.attrib.update({name: str(len(suite.findall(path))) for name, path in counts.items()})
     root = Element("testsuites")

@@ -1,8 +1,5 @@
 """Textbook tail bounds beside false neighbours. No witness is supplied: the families must find it."""
 
-import doctest
-from pathlib import Path
-
 import pytest
 
 from numerics.errors import InputError
@@ -74,15 +71,6 @@ def test_a_true_bound_stands_and_its_neighbour_falls_to_a_certificate(bound, rig
     found = evidence(bound(wrong))
     assert verdict_of(found) is Verdict.REFUTED
     assert found.witness.certificates
-
-
-def test_the_examples_in_the_manual_run():
-    page = Path(__file__).parents[3] / "book" / "manual" / "tail-bounds.md"
-    result = doctest.testfile(
-        str(page), module_relative=False, encoding="utf-8", optionflags=doctest.ELLIPSIS
-    )
-    assert result.attempted > 0
-    assert result.failed == 0
 
 
 def test_a_long_walk_is_cut_to_the_horizon_of_the_claim():

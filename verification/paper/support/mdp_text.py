@@ -14,7 +14,7 @@ from numerics.arithmetic import Array, fractions
 from numerics.mdp import MDP
 from numerics.rewards import Gaussian, OnTransition, TwoPoint
 from verification.methods.cases import Case
-from verification.statement import Certificate, literal
+from verification.statement import Certificate, Decider, literal
 
 _DENOMINATOR = 10**9
 
@@ -56,16 +56,16 @@ def backward(name: str, horizon: int, step: str) -> dict[str, str]:
     return {**rows, name: f"[{', '.join(reversed(rows))}]"}
 
 
-def policy_values(name: str, horizon: int, policy: str) -> dict[str, str]:
-    """V^π from P and the mean rewards r."""
-    return backward(name, horizon, f"sum({policy}[{{h}}] * (r[{{h}}] + P[{{h}}] @ {{later}}), axis=1)")
+def policy_values(name: str, horizon: int, policy: str, P: str = "P", r: str = "r") -> dict[str, str]:
+    """V^π from the transitions and the mean rewards."""
+    return backward(name, horizon, f"sum({policy}[{{h}}] * ({r}[{{h}}] + {P}[{{h}}] @ {{later}}), axis=1)")
 
 
-def occupancy(name: str, horizon: int, policy: str) -> dict[str, str]:
+def occupancy(name: str, horizon: int, policy: str, P: str = "P") -> dict[str, str]:
     """d^π [H,S,A] from `start` and P."""
     rows = {f"{name}_0": f"start[:, None] * {policy}[0]"}
     for h in range(1, horizon):
-        arrivals = f"sum({name}_{h - 1}[s] @ P[{h - 1}, s] for s in range(S))"
+        arrivals = f"sum({name}_{h - 1}[s] @ {P}[{h - 1}, s] for s in range(S))"
         rows[f"{name}_{h}"] = f"{arrivals}[:, None] * {policy}[{h}]"
     return {**rows, name: f"[{', '.join(rows)}]"}
 
@@ -74,22 +74,30 @@ def each_step(text: str) -> str:
     return f"[{text} for h in range(H)]"
 
 
-def backup(values: str) -> str:
+def backup(values: str, P: str = "P", r: str = "r") -> str:
     """r_h + P_h V_{h+1}, [H,S,A]."""
-    return each_step(f"r[h] + P[h] @ {values}[h + 1]")
+    return each_step(f"{r}[h] + {P}[h] @ {values}[h + 1]")
 
 
-VALUE_VARIANCE = each_step("P[h] @ V[h + 1]**2 - (P[h] @ V[h + 1])**2")
-"""Var V_{h+1}, [H,S,A]."""
+def value_variance(values: str, P: str = "P") -> str:
+    """Var V_{h+1}, [H,S,A]."""
+    return each_step(f"{P}[h] @ {values}[h + 1]**2 - ({P}[h] @ {values}[h + 1])**2")
+
+
+VALUE_VARIANCE = value_variance("V")
 
 TARGET_VARIANCE = each_step("noise[h] + sum(P[h] * (pay[h] + V[h + 1])**2, axis=2) - Q[h]**2")
 """Var(r_h + V_{h+1}), [H,S,A]."""
 
 
+def decider_of(case: Case) -> Decider:
+    values = {name: literal(value) for name, value in case.values.items()}
+    return Certificate(values, case.definitions).trees().decider()
+
+
 def quantities(case: Case, *names: str) -> dict[str, Any]:
     """The values that a case gives to some of its names."""
-    values = {name: literal(value) for name, value in case.values.items()}
-    decider = Certificate(values, case.definitions).trees().decider()
+    decider = decider_of(case)
     return {name: decider.value(sp.Symbol(name)) for name in names}
 
 

@@ -82,7 +82,7 @@ def usual() -> tuple[Regime, ...]:
 
 
 def trial(
-    relations: sp.Basic | Sequence[sp.Basic],
+    relations: str | sp.Basic | Sequence[sp.Basic],
     algorithm: str,
     regimes: Sequence[Regime],
     given: Sequence[sp.Basic] = HYPOTHESES,
