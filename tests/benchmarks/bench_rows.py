@@ -87,15 +87,14 @@ def main():
 
     x, whitener = rng.random((CHUNK, D)), np.triu(rng.random((D, D)))
     fit, tenfold = fitter(K), fitter(10 * K)
-    ours, general, triangular = least_times(
+    ours, longer, general, triangular = least_times(
         fit,
+        tenfold,
         lambda: bare_products(x, whitener, np.matmul),
         lambda: bare_products(x, whitener, triangular_product),
     )
     bare = min(general, triangular)
-    start = time.process_time()
-    tenfold()
-    growth = (time.process_time() - start) / ours
+    growth = longer / ours
     small, large = peak_megabytes(fit), peak_megabytes(tenfold)
     print(f"feature function, K = 1e5, d = {D}, A = {A}, H = {H}")
     print(f"  bare products  {general:.2f} s with dgemm, {triangular:.2f} s with dtrmm")

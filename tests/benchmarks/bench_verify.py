@@ -1,4 +1,4 @@
-"""Wall time of `vapvi verify` by effort and by workers, start-up included, and verdicts across seeds.
+"""Wall time of `vapvi verify` and `compare` by workers, start-up included, and verdicts across seeds.
 
 python tests/benchmarks/bench_verify.py times
 python tests/benchmarks/bench_verify.py seeds --seeds 20 --effort quick
@@ -16,34 +16,37 @@ from verification import catalogue, record
 from verification.report import Report
 
 
-def verify(*options):
+def timed(read, *words):
     with TemporaryDirectory() as folder:
-        path = Path(folder, "report.json")
+        path = Path(folder, "output.json")
         started = time.perf_counter()
-        command = [sys.executable, "-m", "verification.cli", "verify", *options, "--json", path]
-        subprocess.run(command, capture_output=True, check=False)
-        return time.perf_counter() - started, Report.load(path)
+        subprocess.run(
+            [sys.executable, "-m", "verification.cli", *words, "--json", path], capture_output=True
+        )
+        return time.perf_counter() - started, read(path)
 
 
-def timeless(report):
-    return [replace(result, seconds=0) for result in report.claims]
+def timeless(path):
+    return [replace(result, seconds=0) for result in Report.load(path).claims]
 
 
 def times(_):
-    quick, _ = verify("--effort", "quick", "--jobs", "2")
-    print(f"quick, two workers: {quick:.1f} s")
-    for label, options in (
-        ("normal", ()),
-        ("theorem-3.2, thorough", ("theorem-3.2", "--effort", "thorough")),
+    for read, command in (
+        (timeless, "verify --effort quick"),
+        (timeless, "verify"),
+        (timeless, "verify theorem-3.2 --effort thorough"),
+        (Path.read_bytes, "compare gym:FrozenLake-v1 --horizon 20 --runs 200"),
     ):
-        (two, shared), (one, alone) = (verify(*options, "--jobs", jobs) for jobs in "21")
-        same = "identical" if timeless(shared) == timeless(alone) else "DIFFERENT"
-        print(f"{label}: two workers {two:.1f} s, one {one:.1f} s, ratio {one / two:.2f}; reports {same}")
+        (two, shared), (one, alone) = (timed(read, *command.split(), "--jobs", jobs) for jobs in "21")
+        same = "identical" if shared == alone else "DIFFERENT"
+        print(
+            f"{command}: two workers {two:.1f} s, one {one:.1f} s, ratio {one / two:.2f}; {same}", flush=True
+        )
 
 
 def seeds(arguments):
     for seed in range(arguments.first, arguments.first + arguments.seeds):
-        seconds, report = verify("--seed", str(seed), "--effort", arguments.effort)
+        seconds, report = timed(Report.load, "verify", "--seed", str(seed), "--effort", arguments.effort)
         differences = record.differences(report.claims, catalogue.claims())
         print(
             f"seed {seed}: {len(report.claims)} claims in {seconds:.0f} s; differences: {differences}",
