@@ -11,7 +11,7 @@ from verification.claims import Claim, Description, Role
 from verification.evidence import Evidence
 from verification.method import Method, Probe
 from verification.report import Formula, MutantResult, Result
-from verification.runs import Job, Run
+from verification.runs import Effort, Job, Run
 from verification.statement import to_latex, to_text
 from verification.verdicts import Verdict, verdict_of
 
@@ -29,7 +29,8 @@ def judge(claim: Claim, method: Method, run: Run, data: Data) -> Result:
     evidence = _evidence(method, run, data)
     verdict, detail = verdict_of(evidence), evidence.detail
     mutants: tuple[MutantResult, ...] = ()
-    if verdict is Verdict.SUPPORTED or (verdict is Verdict.PROVED and method.probes_proofs):
+    probes_proofs = method.probes_proofs and run.effort is not Effort.QUICK
+    if verdict is Verdict.SUPPORTED or (verdict is Verdict.PROVED and probes_proofs):
         probes = (*method.probes(), *claim.variant_probes())
         mutants = tuple(_try(probe, replace(run, probe=True), data) for probe in probes)
     gated = claim.role is not Role.USER and not claim.changed

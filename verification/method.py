@@ -37,7 +37,7 @@ class Method(ABC):
 
     name: ClassVar[str]
     probes_proofs: ClassVar[bool] = False
-    """Whether mutants are tried after a proof too, as they are after a search that found nothing."""
+    """Whether mutants are tried after a proof too. A quick run tries them only after a search."""
 
     @abstractmethod
     def formulas(self) -> Sequence[sp.Basic]:

@@ -23,7 +23,7 @@ from numerics.tabulation import FeatureTable
 K, D, A, H = 10**5, 64, 8, 5
 STATES = 64
 CHUNK = 1024
-REPEATS = 3
+REPEATS = 8
 
 
 def random_rows(rng, episodes, states, actions, horizon):
@@ -54,9 +54,9 @@ def bare_products(x, whitener, multiply):
                 np.vecdot(whitened, whitened), x @ w
 
 
-def least_times(*tasks):
-    times = np.empty((REPEATS, len(tasks)))
-    for repeat in range(REPEATS):
+def least_times(*tasks, repeats=REPEATS):
+    times = np.empty((repeats, len(tasks)))
+    for repeat in range(repeats):
         for index, task in enumerate(tasks):
             start = time.process_time()
             task()
@@ -87,14 +87,13 @@ def main():
 
     x, whitener = rng.random((CHUNK, D)), np.triu(rng.random((D, D)))
     fit, tenfold = fitter(K), fitter(10 * K)
-    ours, longer, general, triangular = least_times(
+    ours, general, triangular = least_times(
         fit,
-        tenfold,
         lambda: bare_products(x, whitener, np.matmul),
         lambda: bare_products(x, whitener, triangular_product),
     )
     bare = min(general, triangular)
-    growth = longer / ours
+    growth = least_times(tenfold, repeats=2)[0] / ours
     small, large = peak_megabytes(fit), peak_megabytes(tenfold)
     print(f"feature function, K = 1e5, d = {D}, A = {A}, H = {H}")
     print(f"  bare products  {general:.2f} s with dgemm, {triangular:.2f} s with dtrmm")

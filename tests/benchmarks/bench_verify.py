@@ -10,6 +10,7 @@ import sys
 import time
 from dataclasses import replace
 from pathlib import Path
+from subprocess import DEVNULL
 from tempfile import TemporaryDirectory
 
 from verification import catalogue, record
@@ -30,7 +31,20 @@ def timeless(path):
     return [replace(result, seconds=0) for result in Report.load(path).claims]
 
 
+def ceiling():
+    """What two cores give here to work that shares nothing: shared caches and hyperthreads keep it below 2."""
+    command = [sys.executable, "-m", "verification.cli", "verify", "equation-4", "theorem-3.5", "--jobs", "1"]
+    seconds = []
+    for copies in 1, 2:
+        started = time.perf_counter()
+        for process in [subprocess.Popen(command, stdout=DEVNULL, stderr=DEVNULL) for _ in range(copies)]:
+            process.wait()
+        seconds.append(time.perf_counter() - started)
+    return 2 * seconds[0] / seconds[1]
+
+
 def times(_):
+    print(f"two independent processes against one: ratio {ceiling():.2f}", flush=True)
     for read, command in (
         (timeless, "verify --effort quick"),
         (timeless, "verify"),
