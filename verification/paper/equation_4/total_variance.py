@@ -55,7 +55,7 @@ def law() -> Method:
 
 
 def _sum_cases(reading: Variance) -> list[Case]:
-    mdps = {f"one coin flip at H = {horizon}": coin_flip(horizon) for horizon in (2, 7)}
+    mdps = {f"one coin flip at H = {horizon}": coin_flip(horizon) for horizon in (2, 7, 1)}
     mdps |= {"a coin tossed at a random step": slow_reveal(7), "two sticky states": sticky(0)}
     return [optimal_case(mdp, label, reading) for label, mdp in mdps.items()]
 
