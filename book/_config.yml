@@ -48,5 +48,6 @@ sphinx:
       fncychap: ""
       makeindex: ""
       printindex: ""
+      tableofcontents: \renewcommand\contentsname{Contents}\sphinxtableofcontents\chapter*{Summary}\markboth{Summary}{Summary}
       sphinxsetup: verbatimforcewraps, InnerLinkColor={rgb}{0.11,0.37,0.62}
       preamble: \input{preamble.tex}

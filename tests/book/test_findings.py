@@ -20,15 +20,15 @@ def summary(report):
 
 
 def test_the_first_page_follows_the_verdicts(small_report):
-    assert "3 of the 5 numbered results hold** (1 proved, 2 supported)" in summary(small_report)
+    assert "3 of the 5 numbered results pass** (1 proved, 2 supported)" in summary(small_report)
     assert "**False as stated:** [Theorem 1.2]" in summary(small_report)
-    assert "true as the paper uses them:** [Lemma A.3]" in summary(small_report)
-    assert "uses 1 step, which fails; it has a checked repair" in summary(small_report)
+    assert "pass as the paper uses them:** [Lemma A.3]" in summary(small_report)
+    assert "1 step fails; it has a checked repair" in summary(small_report)
 
     unrepaired = changed(small_report, "lemma-A.1/repaired", verdict=Verdict.INCONCLUSIVE)
     assert "No repair is checked for {claim}`lemma-A.1/gap`" in summary(unrepaired)
     costly = summary(changed(small_report, "lemma-A.1/repaired", costly=True))
-    assert "1 of these stays open** ({claim}`lemma-A.1/gap`)" in costly
+    assert "1 stays open** ({claim}`lemma-A.1/gap`)" in costly
     assert "0 repaired at no cost" in costly
     assert "False as stated" not in summary(changed(small_report, "theorem-1.2", verdict=Verdict.PROVED))
 
@@ -70,6 +70,15 @@ def test_a_graph_links_its_boxes_and_names_their_verdicts(small_report, tmp_path
     assert all(words in page for words in ("○ supported", "1 gap, repaired", "✗ refuted"))
     assert "<script" not in page
     assert (tmp_path / "_generated" / "small.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_a_graph_does_not_pass_a_costly_repair_for_a_closed_gap(small_report, tmp_path):
+    report = changed(small_report, "lemma-A.1/repaired", costly=True)
+    (tmp_path / "_generated").mkdir()
+    graph = graphs.Graph("small", "Small", ["lemma-A.1", "lemma-A.1/gap"])
+    page = graphs.publish(graph, Consequences(report.claims), tmp_path, root="")
+    assert "1 gap, open" in page
+    assert "costly repair" in page
 
 
 def test_an_entry_gives_formula_power_and_dependents(small_report):

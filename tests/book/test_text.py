@@ -9,8 +9,10 @@ from markdown_it.renderer import RendererHTML
 from myst_parser.config.main import MdParserConfig
 from myst_parser.parsers.mdit import create_md_parser
 
-from verification.publishing import formulas, text
+from verification.publishing import formulas, notation, text, typography
 from verification.publishing.portable import portable
+from verification.report import Formula
+from verification.statement import to_latex
 
 MYST = create_md_parser(
     MdParserConfig(enable_extensions={"amsmath", "colon_fence", "deflist", "dollarmath"}), RendererHTML
@@ -45,7 +47,8 @@ def test_folded_text_is_one_block_of_inert_html():
         (10**34, "10³⁴"),
         (0.123456, "0.123"),
         (999.9, "1,000"),
-        (np.float64(-2.5e-7), "-2.5 × 10⁻⁷"),
+        (np.float64(-2.5e-7), "−2.5 × 10⁻⁷"),
+        (32747.2, "32,700"),
         (float("inf"), "∞"),
         (sp.Rational(1, 3), r"$\frac{1}{3}$"),
         ("C*", r"C\*"),
@@ -67,6 +70,7 @@ def test_bars_do_not_end_a_cell():
     [
         (r"a \le -b + \frac{c + d}{2}", [["a", r"{}\le -b", r"{}+ \frac{c + d}{2}"]]),
         (r"\left(a + b\right] - x^-", [[r"\left(a + b\right]", "{}- x^-"]]),
+        (r"a \ \ge\ b", [[r"a \ {}", r"{}\ge\ b"]]),
         (r"a = 1,\quad -b < 2", [["a", r"{}= 1,\quad"], ["-b", "{}< 2"]]),
         (
             r"\begin{aligned} a &= b \\ &+ c \end{aligned}",
@@ -81,6 +85,36 @@ def test_formulas_break_only_outside_brackets(latex, clauses):
 
 def test_rows_are_recognised():
     assert formulas.has_rows(r"a &= b \\ &= c")
+
+
+@pytest.mark.parametrize(
+    ("words", "shown"),
+    [
+        ("Λ_h⁻¹ and E_π*[φ]", "Λ<_h>⁻¹ and E<_π*>[φ]"),
+        ("V̂_{h+1}^π̂ ≤ H^(3/2)", "V̂<_h+1><^π̂> ≤ H<^3/2>"),
+        ("Q_h^π, (Λ⁻¹)_ii", "Q<_h><^π>, (Λ⁻¹)<_ii>"),
+        ("at K = 1e24, level 2.5e-09.", "at K = 10²⁴, level 2.5\xa0×\xa010⁻⁹."),
+        ("path_width, mean_V, lemma_g3.py, x_Lambda_x, 3e4f", None),
+    ],
+)
+def test_indices_leave_the_line_and_names_do_not(words, shown):
+    runs = typography.runs(words)
+    assert "".join(f"<{level.value}{run}>" if level.value else run for level, run in runs) == (shown or words)
+
+
+@pytest.mark.parametrize(
+    ("source", "shown"),
+    [
+        ("ridge_bias", r"{\text{ridge bias}}"),
+        ("V_pi + V_pi_hat", r"{V^\pi} + {V^{\hat\pi}}"),
+        ("typical_width", r"{\text{typical width}}"),
+        ("theta_norm", r"{\|\theta\|}"),
+        ("sqrt(K)*sqrt(d)*sqrt(kappa)", r"\sqrt{K d \kappa}"),
+        ("sqrt(K)*sqrt(d + 1)", r"\sqrt{K} \, \sqrt{d + 1}"),
+    ],
+)
+def test_formulas_take_the_notation_of_the_paper(source, shown):
+    assert notation.latex(Formula(source, to_latex(sp.sympify(source)))) == shown
 
 
 def test_portable_markdown_has_no_myst():

@@ -76,7 +76,10 @@ def equation(*parts: object) -> None:
 
 
 def table(header: Sequence[object], rows: Iterable[Iterable[object]]) -> None:
-    _markdown(text.pipe_table([*map(text.inline, header)], ([*map(text.inline, row)] for row in rows)))
+    def cell(value: object) -> str:
+        return rf"$\displaystyle {sp.latex(value)}$" if isinstance(value, sp.Basic) else text.inline(value)
+
+    _markdown(text.pipe_table([*map(cell, header)], ([*map(cell, row)] for row in rows)))
 
 
 def figure(panels: int = 1, *, stacked: bool = False) -> tuple[Figure, Any]:

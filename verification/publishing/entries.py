@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from verification.claims import Role
 from verification.consequences import Consequences
 from verification.evidence import Witness
-from verification.publishing import text
+from verification.publishing import notation, text
 from verification.publishing.text import blocks, bullets, code, escape, link, links
 from verification.report import Result
 from verification.statement import Certificate
 from verification.views import phrases
 from verification.witness.script import has_certificate
 
+MOST_MISSES_IN_LINE = 2
 ROLES = {
     Role.RESULT: "result of the paper",
     Role.STEP: "step of a proof in the paper",
@@ -32,7 +33,7 @@ def entry(result: Result, consequences: Consequences, source: str) -> str:
     commands = [phrases.rerun_command(result)]
     if has_certificate(result):
         commands.append(f"vapvi witness {result.id} -o witness.py")
-    given = r",\quad ".join(condition.latex for condition in result.conditions)
+    given = r",\quad ".join(map(notation.condition, result.conditions))
     details = text.fields(
         ("Assumes", _listed([escape(hypothesis) for hypothesis in result.hypotheses])),
         ("Under test", formulas(result)),
@@ -67,7 +68,7 @@ def card(result: Result) -> str:
 
 
 def formulas(result: Result) -> str:
-    return blocks(*(text.display(formula.latex) for formula in result.formulas))
+    return blocks(*(text.display(notation.latex(formula)) for formula in result.formulas))
 
 
 def witness(found: Witness) -> str:
@@ -118,8 +119,11 @@ def _figures(result: Result) -> str:
 
 def _power(result: Result) -> str:
     refuted = [mutant.name for mutant in result.mutants if mutant.refuted]
-    missed = "; ".join(f"“{escape(mutant.name)}”" for mutant in result.mutants if not mutant.refuted)
+    missed = [mutant.name for mutant in result.mutants if not mutant.refuted]
+    many = len(missed) > MOST_MISSES_IN_LINE
+    misses = f"the other {len(missed)}" if many else "; ".join(f"“{escape(name)}”" for name in missed)
     return blocks(
-        escape(phrases.power_phrase(result) or "") + (f" It misses {missed}." if missed else ""),
+        escape(phrases.power_phrase(result) or "") + (f" It misses {misses}." if missed else ""),
         text.folded("Mutants refuted", refuted) if refuted else None,
+        text.folded("Mutants missed", missed) if many else None,
     )

@@ -1,15 +1,18 @@
-"""The book's Sphinx extension: the roles `claim` and `verdict`, and formulas that wrap."""
+"""The book's Sphinx extension: the roles `claim` and `verdict`, and the setting of formulas and indices."""
 
+import re
 from typing import Any
 
 from docutils import nodes  # type: ignore[import-untyped]
 from sphinx import addnodes
 from sphinx.application import Sphinx
+from sphinx.transforms import SphinxTransform
 from sphinx.transforms.post_transforms import SphinxPostTransform
 from sphinx.util.docutils import SphinxRole
 
-from verification.publishing import formulas, text
+from verification.publishing import formulas, text, typography
 from verification.publishing.portable import CLAIM_TARGET
+from verification.publishing.typography import Level
 from verification.verdicts import Verdict
 
 Parsed = tuple[list[nodes.Node], list[nodes.system_message]]
@@ -43,6 +46,39 @@ class VerdictRole(SphinxRole):
         return [nodes.inline(text=label, classes=[f"verdict-{self.text}"])], []
 
 
+class SetIndices(SphinxTransform):
+    """Lower the indices and raise the exponents of running text. Code and mathematics stay as they are."""
+
+    default_priority = 700
+
+    def apply(self, **kwargs: Any) -> None:
+        verbatim = (nodes.FixedTextElement, nodes.literal, nodes.math, nodes.raw)
+        kinds = {Level.BELOW: nodes.subscript, Level.ABOVE: nodes.superscript}
+        for words in list(self.document.findall(nodes.Text)):
+            runs = list(typography.runs(words.astext()))
+            if runs != [(Level.LINE, words.astext())] and not _within(words, verbatim):
+                parts = [kinds[level](text=run) if level in kinds else nodes.Text(run) for level, run in runs]
+                siblings = words.parent
+                place = next(i for i, node in enumerate(siblings.children) if node is words)
+                siblings[place : place + 1] = parts
+
+
+class KeepPunctuation(SphinxPostTransform):
+    """A browser would break the line between a formula and the stop that follows it."""
+
+    default_priority = 290
+    formats = ("html",)
+
+    def run(self, **kwargs: Any) -> None:
+        for formula in list(self.document.findall(nodes.math)):
+            siblings = formula.parent
+            place = siblings.index(formula)
+            for after in siblings.children[place + 1 : place + 2]:
+                if isinstance(after, nodes.Text) and (stop := re.match(r"[.,;:)?]+", after)):
+                    kept = nodes.inline("", "", formula, nodes.Text(stop[0]), classes=["unbroken"])
+                    siblings[place : place + 2] = [kept, nodes.Text(after[stop.end() :])]
+
+
 class WrapFormulas(SphinxPostTransform):
     """Set each displayed formula as a row of pieces. One that is too wide scrolls, or shrinks on paper."""
 
@@ -69,8 +105,8 @@ class DropFoldedCode(SphinxPostTransform):
                 del cell[0]
 
 
-class PairPlots(SphinxPostTransform):
-    """On paper the claims' plots stand two abreast."""
+class SizeFigures(SphinxPostTransform):
+    """On paper the claims' plots stand two abreast, and a chapter's figure is centred."""
 
     default_priority = 300
     formats = ("latex",)
@@ -79,6 +115,13 @@ class PairPlots(SphinxPostTransform):
         for image in self.document.findall(nodes.image):
             if "-plot-" in image["uri"]:
                 image["width"] = "49%"
+            elif image["uri"].endswith(".png"):
+                image.attributes.pop("height", None)
+                image["width"], image["align"] = "72%", "center"
+
+
+def _within(node: nodes.Node, kinds: tuple[type, ...]) -> bool:
+    return node is not None and (isinstance(node, kinds) or _within(node.parent, kinds))
 
 
 def _on_screen(groups: list[list[str]]) -> nodes.Element:
@@ -99,7 +142,9 @@ def setup(app: Sphinx) -> dict[str, bool]:
     app.add_config_value("vapvi_verdicts", {}, "env")
     app.add_role("claim", ClaimRole())
     app.add_role("verdict", VerdictRole())
+    app.add_transform(SetIndices)
+    app.add_post_transform(KeepPunctuation)
     app.add_post_transform(WrapFormulas)
     app.add_post_transform(DropFoldedCode)
-    app.add_post_transform(PairPlots)
+    app.add_post_transform(SizeFigures)
     return {"parallel_read_safe": True, "parallel_write_safe": True}

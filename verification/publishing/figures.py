@@ -1,6 +1,7 @@
 """The look of every figure, and a claim's `Plot` drawn in it."""
 
 import math
+import re
 import textwrap
 from collections.abc import Sequence
 from itertools import cycle
@@ -24,6 +25,7 @@ STYLE: dict[Any, Any] = {
     "axes.grid": True,
     "axes.axisbelow": True,
     "axes.titlesize": 10.5,
+    "figure.constrained_layout.hspace": 0.08,
     "font.size": 10,
     "grid.color": "#e4e4e4",
     "legend.fontsize": 9,
@@ -41,8 +43,8 @@ def draw(plot: Plot, figure: Figure) -> None:
     axes = figure.add_subplot()
     handles = _curves(axes, plot)
     _scales(axes, plot)
-    title, x_label = textwrap.fill(plot.title, 60), textwrap.fill(plot.x_label, 56)
-    labels = [textwrap.fill(series.label, 64) for series in plot.series]
+    title, x_label = _label(plot.title, 60), _label(plot.x_label, 56)
+    labels = [_label(series.label, 64) for series in plot.series]
     columns = 2 if max(map(len, labels), default=0) <= 28 else 1
     legend_lines = math.ceil(sum(label.count("\n") + 1 for label in labels) / columns)
     below = (3.2 + x_label.count("\n") + legend_lines) * _LINE
@@ -51,7 +53,7 @@ def draw(plot: Plot, figure: Figure) -> None:
     axes.set_position((0.2, below / height, 0.76, _AXES_HEIGHT / height))
     figure.text(0.5, 1 - 0.08 / height, title, ha="center", va="top", size=10.5, parse_math=False)
     axes.set_xlabel(x_label, parse_math=False)
-    axes.set_ylabel(textwrap.fill(plot.y_label, 36), parse_math=False)
+    axes.set_ylabel(_label(plot.y_label, 36), parse_math=False)
     legend = figure.legend(handles, labels, loc="lower center", ncols=columns, borderaxespad=0.1)
     for text in legend.get_texts():
         text.set_parse_math(False)
@@ -63,6 +65,11 @@ def save(plot: Plot, paths: Sequence[Path]) -> None:
         draw(plot, figure)
         for path in paths:
             figure.savefig(path)
+
+
+def _label(words: str, width: int) -> str:
+    """Wrapped, and with a name such as `path_width` as words."""
+    return textwrap.fill(re.sub(r"(?<=[A-Za-z]{2})_(?=[A-Za-z])", " ", words), width)
 
 
 def _curves(axes: Axes, plot: Plot) -> list[Any]:

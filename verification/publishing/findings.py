@@ -34,18 +34,18 @@ def summary(report: Report, consequences: Consequences) -> str:
     free = sum(gap.repaired and not consequences.repaired_at_a_cost(gap.result.id) for gap in gaps)
     slips = faults[Fault.SLIP] + sum(note.kind is NoteKind.TYPO for note in report.notes)
     holding = [result for result in mains if result.verdict.holds]
-    points = [f"**{len(holding)} of the {len(mains)} numbered results hold** ({phrases.tally(holding)})."]
+    points = [f"**{len(holding)} of the {len(mains)} numbered results pass** ({phrases.tally(holding)})."]
     if false := [erratum for erratum in errata if erratum.fault is Fault.FALSE_RESULT]:
         points.append(f"**False as stated:** {', '.join(map(_with_reach, false))}.")
     if misquoted := [text.bare_link(e.result.id) for e in errata if e.fault is Fault.MISQUOTATION]:
-        points.append(f"**False in general, but true as the paper uses them:** {', '.join(misquoted)}.")
+        points.append(f"**False in general, but pass as the paper uses them:** {', '.join(misquoted)}.")
     if undecided := [r.id for r in mains if not (r.verdict.holds or r.verdict.fails)]:
         points.append(f"**Not decided:** {links(undecided)}.")
     points.append(
         f"**Other faults:** {plural(len(gaps), 'gap')} in proofs ({free} repaired at no cost), "
         f"{plural(faults[Fault.FALSE_REMARK], 'false remark')} and {plural(slips, 'cosmetic slip')}."
     )
-    return blocks(f":::{{table}}\n:widths: 18 34 48\n:class: results\n\n{table}\n:::", bullets(points))
+    return blocks(f":::{{table}}\n:widths: 15 27 58\n:class: results\n\n{table}\n:::", bullets(points))
 
 
 def provenance(report: Report) -> str:
@@ -102,27 +102,22 @@ def _standing(result: Result, consequences: Consequences) -> str:
     gaps = consequences.gaps(result.id)
     false = [gap for gap in gaps if consequences.claims[gap].role is Role.RESULT]
     if result.verdict.fails:
-        cause = f" It rests on {links(false)}, which {'fails' if len(false) == 1 else 'fail'} too." * bool(
-            false
-        )
+        cause = f", as {'is' if len(false) == 1 else 'are'} {links(false)}" if false else ""
         repairs = [r for r in consequences.repairs(result.id) if consequences.holds(r.id)]
         offered = "; ".join(f"{{claim}}`{_lowered(r.title)} <{r.id}>`" for r in repairs)
-        return f"False as stated.{cause} " + (
-            f"What holds instead: {offered}." if repairs else "No repair is known."
+        return f"False as stated{cause}. " + (
+            f"In its place: {offered}." if repairs else "No repair is known."
         )
     if not gaps:
         return "No step that its proof uses was found to fail."
     steps = [plural(len(gaps) - len(false), "step")] * (len(gaps) > len(false))
     one = len(gaps) == 1
-    uses = f"Its proof uses {' and '.join([*map(link, false), *steps])}, which {'fails' if one else 'fail'}"
+    uses = f"In its proof, {' and '.join([*map(link, false), *steps])} {'fails' if one else 'fail'}"
     if unrepaired := [gap for gap in gaps if not consequences.repaired(gap)]:
         return f"{uses}. No repair is checked for {links(unrepaired)}."
     if costly := [gap for gap in gaps if consequences.repaired_at_a_cost(gap)]:
-        return (
-            f"{uses}. **For the result as stated, {len(costly)} of these "
-            f"{'stays' if len(costly) == 1 else 'stay'} open** ({links(costly)}): the checked repair changes "
-            "the algorithm or weakens the bound."
-        )
+        left = f"**{len(costly)} {'stays' if len(costly) == 1 else 'stay'} open** ({links(costly)})"
+        return f"{uses}, and {left}: the known repair changes the algorithm or weakens the bound."
     return f"{uses}; {'it' if one else 'each'} has a checked repair."
 
 
@@ -143,8 +138,11 @@ def _with_reach(erratum: Erratum) -> str:
 def _erratum(erratum: Erratum) -> str:
     result = erratum.result
     reach = links(erratum.dependents) or "No other numbered result rests on it."
-    repairs = (f"{escape(repair.statement)} ({link(repair.id)})" for repair in erratum.repairs)
-    costs = (escape(repair.comment) for repair in erratum.repairs if repair.costly)
+    repairs = (
+        f"**{escape(repair.title)}** ({link(repair.id)}). {escape(repair.statement)}"
+        + (f" *The cost:* {escape(repair.comment)}" if repair.costly and repair.comment else "")
+        for repair in erratum.repairs
+    )
     return blocks(
         f"### {text.name(result.main_id)}: {escape(result.title)}",
         f"{text.badge(result.verdict)} · {text.bare_link(result.id)} · {escape(result.place)}",
@@ -155,7 +153,6 @@ def _erratum(erratum: Erratum) -> str:
             ("Comment", escape(result.comment)),
             ("Affects", None if erratum.fault is Fault.FALSE_REMARK else reach),
             ("Repair", blocks(*repairs) or "None is known."),
-            ("Its cost", blocks(*costs)),
         ),
     )
 

@@ -20,7 +20,9 @@ def clauses(latex: str) -> list[list[str]]:
 
     def cut(end: int) -> None:
         # An empty group keeps the spacing of the operator that opens a later piece.
-        found[-1].append("{}" * bool(found[-1]) + latex[start:end].strip())
+        # Another shields a closing "\ ", whose backslash would otherwise escape the end of the formula.
+        piece = latex[start:end].strip()
+        found[-1].append("{}" * bool(found[-1]) + piece + " {}" * piece.endswith("\\"))
 
     for match in _outermost(latex):
         if match[0] in _SPACES:

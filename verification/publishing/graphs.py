@@ -86,9 +86,9 @@ def publish(graph: Graph, consequences: Consequences, folder: Path, root: str) -
     `root` leads from that page to the top of the book.
     """
     drawing = pygraphviz.AGraph(directed=True, name=graph.name, id=graph.name, bgcolor="transparent")
-    drawing.graph_attr.update(rankdir="LR" if graph.sideways else "TB", nodesep=0.12, ranksep=0.36)
+    drawing.graph_attr.update(rankdir="LR" if graph.sideways else "TB", nodesep=0.18, ranksep=0.36)
     drawing.graph_attr.update(pack=14, packmode="node")
-    drawing.node_attr.update(fontname=_FONT, fontsize=10, margin="0.03,0.02", height=0.3, penwidth=1.3)
+    drawing.node_attr.update(fontname=_FONT, fontsize=10, margin="0.07,0.03", height=0.3, penwidth=1.3)
     drawing.edge_attr.update(arrowsize=0.7)
     for id in graph.ids:
         drawing.add_node(id, URL=root + text.address(id), **_node(id, graph, consequences))
@@ -99,7 +99,7 @@ def publish(graph: Graph, consequences: Consequences, folder: Path, root: str) -
     with _own_fonts(), _silence():
         drawing.layout("dot")
         svg = drawing.draw(format="svg").decode()
-        drawing.graph_attr.update(size="6.2,7")
+        drawing.graph_attr.update(size="6.2,6.4", margin=0)
         drawing.draw(folder / "_generated" / f"{graph.name}.pdf")
     return text.blocks(
         f"```{{raw}} html\n{_embedded(svg, graph.title)}\n```",
@@ -123,8 +123,11 @@ def _node(id: str, graph: Graph, consequences: Consequences) -> dict[str, Any]:
     gaps = [] if verdict.fails else consequences.gaps(id)
     standing = [f"{text.MARKS[verdict]} {verdict}"]
     if gaps:
-        state = "repaired" if all(map(consequences.repaired, gaps)) else "not all repaired"
+        left = sum(not consequences.repaired(gap) or consequences.repaired_at_a_cost(gap) for gap in gaps)
+        state = "repaired" if not left else "open" if left == len(gaps) else f"{left} open"
         standing.append(f"{phrases.plural(len(gaps), 'gap')}, {state}")
+    elif consequences.repaired_at_a_cost(id):
+        standing.append("costly repair")
     elif verdict.fails:
         standing.append("has a repair" if consequences.repaired(id) else "no repair")
     lines = [f"<b>{html.escape(line)}</b>" if not step else html.escape(line) for line in names if line]

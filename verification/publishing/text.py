@@ -43,8 +43,10 @@ def number(value: float) -> str:
     if not math.isfinite(value):
         return str(value).replace("inf", "∞")
     mantissa, exponent = f"{value:.2e}".split("e")
+    if value < 0:
+        return "\N{MINUS SIGN}" + number(-value)
     if -4 <= int(exponent) < 6:
-        return f"{value:,.0f}" if int(exponent) >= 3 else f"{value:.3g}"
+        return f"{float(f'{value:.2e}'):,.0f}" if int(exponent) >= 3 else f"{value:.3g}"
     return f"{float(mantissa):g} × {power_of_ten(int(exponent))}".removeprefix("1 × ")
 
 

@@ -23,6 +23,9 @@ def html(folder: Path) -> Path:
 def pdf(folder: Path) -> Path:
     latex = _jupyter_book(folder, "latex")
     source = latex / "vapvi.tex"
+    source.write_text(
+        re.sub("(.)\N{COMBINING CIRCUMFLEX ACCENT}", r"\\hatted{\1}", source.read_text("utf-8")), "utf-8"
+    )
     (latex / "letters.tex").write_text(_fallbacks(source.read_text("utf-8"), latex), "utf-8")
     finished = _run(["latexmk", "-pdf", "-dvi-", "-ps-", "-interaction=nonstopmode", source.name], latex)
     log = source.with_suffix(".log")
