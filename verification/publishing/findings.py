@@ -13,6 +13,8 @@ from verification.report import Report, Result
 from verification.views import phrases
 from verification.views.phrases import plural
 
+_WHERE = {Fault.FALSE_REMARK: "Remark on ", Fault.GAP: "Proof of "}
+
 
 def main_theorems(report: Report) -> list[Result]:
     """The theorems of the paper's body, whose sections have numbers where the appendices have letters."""
@@ -31,7 +33,7 @@ def summary(report: Report, consequences: Consequences) -> str:
     errata = consequences.errata()
     faults = Counter(erratum.fault for erratum in errata)
     gaps = [erratum for erratum in errata if erratum.fault is Fault.GAP]
-    free = sum(gap.repaired and not consequences.repaired_at_a_cost(gap.result.id) for gap in gaps)
+    free = sum(_is_closed(gap, consequences) for gap in gaps)
     slips = faults[Fault.SLIP] + sum(note.kind is NoteKind.TYPO for note in report.notes)
     holding = [result for result in mains if result.verdict.holds]
     points = [f"**{len(holding)} of the {len(mains)} numbered results pass** ({phrases.tally(holding)})."]
@@ -82,7 +84,10 @@ def errata(report: Report, consequences: Consequences) -> str:
         if fault is Fault.READING:
             parts += [f"## {fault}", bullets(_line(erratum.result) for erratum in group)]
         elif fault is not Fault.SLIP:
-            parts += [f"## {fault}", *(_erratum(erratum) for erratum in group)]
+            ordered = list(group)
+            if fault is Fault.GAP:
+                ordered.sort(key=lambda gap: _is_closed(gap, consequences))
+            parts += [f"## {fault}", *map(_erratum, ordered)]
     slips = [_line(erratum.result) for erratum in found if erratum.fault is Fault.SLIP]
     if slips := slips + _notes(report, NoteKind.TYPO):
         caution = "None of these is counted as an error, and some may come from the conversion to text."
@@ -95,6 +100,10 @@ def errata(report: Report, consequences: Consequences) -> str:
     if unchecked := unchecked + _notes(report, NoteKind.UNCHECKED):
         parts += ["## What could not be checked", bullets(unchecked)]
     return blocks(*parts)
+
+
+def _is_closed(gap: Erratum, consequences: Consequences) -> bool:
+    return gap.repaired and not consequences.repaired_at_a_cost(gap.result.id)
 
 
 def _standing(result: Result, consequences: Consequences) -> str:
@@ -140,11 +149,11 @@ def _erratum(erratum: Erratum) -> str:
     reach = links(erratum.dependents) or "No other numbered result rests on it."
     repairs = (
         f"**{escape(repair.title)}** ({link(repair.id)}). {escape(repair.statement)}"
-        + (f" *The cost:* {escape(repair.comment)}" if repair.costly and repair.comment else "")
+        + (f" {escape(repair.comment)}" if repair.costly else "")
         for repair in erratum.repairs
     )
     return blocks(
-        f"### {text.name(result.main_id)}: {escape(result.title)}",
+        f"### {_WHERE.get(erratum.fault, '')}{text.name(result.main_id)}: {escape(result.title)}",
         f"{text.badge(result.verdict)} · {text.bare_link(result.id)} · {escape(result.place)}",
         text.fields(
             ("Claimed", escape(result.statement)),
