@@ -13,7 +13,17 @@ from verification.evidence import Evidence, Finding, Witness
 from verification.method import Method, with_right_side
 from verification.methods.wording import filled
 from verification.runs import Job, Run
-from verification.statement import Certificate, Outcome, Undecided, Undefined, literal, ordinary, to_text
+from verification.statement import (
+    Certificate,
+    Outcome,
+    Undecided,
+    Undefined,
+    literal,
+    nodes,
+    ordinary,
+    to_text,
+    written,
+)
 from verification.statement.certificate import outcome_at
 
 BLOCK = 10
@@ -69,6 +79,7 @@ class OnCases(Method):
 
     `proof` is an exact argument from `theory`, which must accept each relation as edited. It, or cases that
     are `exhaustive`, proves the claim over `scope`; the cases run regardless, as a check of the proof.
+    An edit that the proof rejects also faces the cases from `large`, which are too dear to run every time.
     `summary` tells a counterexample in the claim's own words: a format string over the case's quantities
     and its `label`, and `left` and `right` for the two sides. An edit drops it.
     """
@@ -82,6 +93,7 @@ class OnCases(Method):
     given: Sequence[str | sp.Basic] = ()
     proof: Callable[[sp.Basic], bool] | None = None
     proof_detail: str = ""
+    large: Callable[[], Sequence[Case]] | None = None
     exhaustive: bool = False
     summary: str = ""
     instances: dict[int, _Instance] = field(default_factory=dict, repr=False, compare=False)
@@ -131,14 +143,24 @@ class OnCases(Method):
         if self.proof and all(self.proof(ordinary(relation)) for relation in self.relations):
             checked = "" if open_cases else f" It also holds on {count}."
             return replace(found, finding=Finding.PROOF, detail=f"{self.proof_detail}{checked}")
+        if self.large:
+            return replace(self, cases=[*self.cases, *self.large()], large=None).judge(run, data)
         if open_cases:
             return Evidence(
                 Finding.UNDECIDED, self.scope, f"Exact arithmetic leaves it open on {open_cases[0]}."
             )
         if self.exhaustive and len(admitted) == len(offered):
             return replace(found, finding=Finding.PROOF, detail=f"It holds on {count}, the whole scope.")
-        scope = count if self.proof or self.exhaustive else self.scope
-        return replace(found, scope=scope, detail=f"It holds on {count} inside the hypotheses.")
+        scope = count + self._reach(admitted) if self.proof or self.exhaustive else self.scope
+        unproved = "The proof does not cover this statement. " * bool(self.proof)
+        return replace(found, scope=scope, detail=f"{unproved}It holds on {count} inside the hypotheses.")
+
+    def _reach(self, instances: Sequence[_Instance]) -> str:
+        """The greatest value that was tried of each whole number in the relations."""
+        names = sorted({name for relation in self.relations for name in nodes.names_in(written(relation))})
+        tried = {n: [v for i in instances if isinstance(v := i.case.values.get(n), int)] for n in names}
+        limits = ", ".join(f"{name} ≤ {max(values):,}" for name, values in tried.items() if values)
+        return limits and f", with {limits}"
 
     def _instance(self, case: Case) -> _Instance:
         if id(case) not in self.instances:

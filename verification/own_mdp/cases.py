@@ -71,4 +71,6 @@ def on_mdp(id: str, mdp: MDP, label: str) -> Method:
     """The method of this claim with one case and no proof, so that the verdict speaks of this MDP."""
     method = catalogue.lookup(id).method()
     assert isinstance(method, OnCases)
-    return replace(method, cases=[RECIPES[id].case(mdp, label)], draw=None, proof=None, scope=label)
+    return replace(
+        method, cases=[RECIPES[id].case(mdp, label)], draw=None, proof=None, large=None, scope=label
+    )

@@ -17,11 +17,17 @@ from verification.methods.agreement import Agreement, Experiment
 from verification.methods.cases import Case, OnCases
 from verification.paper.support import rollouts
 from verification.paper.support.linear_cases import coverage_case, draw_linear
+from verification.paper.support.tabular_instances import LARGE, steady
 from verification.runs import Job
 
 
 def _even_bandit(arms: int) -> MDP:
     return instances.bandit([F(1, arms)] * arms)
+
+
+def _large() -> list[Case]:
+    mdp = steady(1, (F(1, LARGE),) * LARGE)
+    return [coverage_case(mdp, f"{LARGE} arms that are played equally often")]
 
 
 def _draw(rng: np.random.Generator) -> Case:
@@ -47,6 +53,7 @@ def largest_coverage() -> Method:
         proof=coverage.implied,
         proof_detail="It is taken as given that no diagonal entry of a symmetric matrix is below its least "
         "eigenvalue. The d entries add up to E‖φ‖² ≤ 1, over sums of symbolic length.",
+        large=_large,
     )
 
 

@@ -19,7 +19,7 @@ from verification.methods.cases import Case, OnCases
 from verification.paper.support import rollouts
 from verification.paper.support.linear_cases import coverage_case, one_hot
 from verification.paper.support.mdp_text import random_seed
-from verification.paper.support.tabular_instances import coin_flip, sticky
+from verification.paper.support.tabular_instances import LARGE, coin_flip, sticky
 from verification.paper.support.variance_cases import optimal_case
 from verification.runs import Job
 
@@ -49,6 +49,10 @@ def _cases(steps: int = 20) -> list[Case]:
     ]
 
 
+def _large() -> list[Case]:
+    return _cases(LARGE)
+
+
 def _draw(rng: np.random.Generator) -> Case:
     """Features that are not orthogonal, and a V that makes the weights active."""
     seed, horizon = random_seed(rng), 6
@@ -76,6 +80,7 @@ def weighted_coverage() -> Method:
         (1, 3, 50),
         proof=coverage.implied,
         proof_detail=_WEIGHTED_ROWS,
+        large=_large,
     )
 
 
@@ -89,7 +94,9 @@ def weighted_coverage() -> Method:
 )
 def weights() -> Method:
     detail = "The variance of a quantity in [0, H - h] is shown to be at most (H - h)²/4, on any finite law."
-    return OnCases([coverage.WEIGHT_BOUND], _SCOPE, _cases(), proof=coverage.implied, proof_detail=detail)
+    return OnCases(
+        [coverage.WEIGHT_BOUND], _SCOPE, _cases(), proof=coverage.implied, proof_detail=detail, large=_large
+    )
 
 
 @claim(
@@ -106,7 +113,9 @@ def weights() -> Method:
 )
 def sharp() -> Method:
     relations = [coverage.sharp_corollary(), sp.Le(coverage.sigma_squared, coverage.largest_weight())]
-    return OnCases(relations, _SCOPE, _cases(steps=5), proof=coverage.implied, proof_detail=_WEIGHTED_ROWS)
+    return OnCases(
+        relations, _SCOPE, _cases(steps=5), proof=coverage.implied, proof_detail=_WEIGHTED_ROWS, large=_large
+    )
 
 
 @claim(
@@ -162,7 +171,14 @@ def loewner() -> Method:
         _gram_case(instances.gamble8(), "the gamble MDP at H = 8", F(1, 100)),
     ]
     scope = "every d, H, data set, ridge and vector"
-    return OnCases(coverage.LOEWNER, scope, cases, proof=coverage.implied, proof_detail=_WEIGHTED_ROWS)
+    return OnCases(
+        coverage.LOEWNER,
+        scope,
+        cases,
+        proof=coverage.implied,
+        proof_detail=_WEIGHTED_ROWS,
+        large=lambda: [_gram_case(coin_flip(LARGE), f"one coin flip at H = {LARGE}", F(0))],
+    )
 
 
 @claim(

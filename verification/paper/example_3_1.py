@@ -18,7 +18,7 @@ from verification.methods.agreement import Agreement, Experiment
 from verification.methods.cases import Case, OnCases
 from verification.paper.support import rollouts
 from verification.paper.support.mdp_text import quantities
-from verification.paper.support.tabular_instances import coin_flip, slow_reveal, steady, sticky
+from verification.paper.support.tabular_instances import LARGE, coin_flip, slow_reveal, steady, sticky
 from verification.paper.support.variance_cases import EPISODES, chain_case, counts_case
 from verification.runs import Job
 from verification.statement import compare
@@ -70,6 +70,7 @@ def orders() -> Method:
         relations,
         _SCOPE,
         [chain_case(mdp, label, Variance.TARGET) for label, mdp in mdps.items()],
+        large=lambda: [chain_case(slow_reveal(LARGE, half), f"a slow coin at H = {LARGE}", Variance.TARGET)],
         proof=_has_order,
         proof_detail="The upper bounds are derived by inserting C*, Cauchy-Schwarz over states and "
         "steps, and the law of total variance; the lower bound by d^μ ≤ 1. The rules are chosen for the "

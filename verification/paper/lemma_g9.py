@@ -1,7 +1,9 @@
 """Lemma G.9: the weights of a backup, and of a Q-function, have norm at most 2H√d."""
 
+from collections.abc import Sequence
 from fractions import Fraction as F
 from functools import partial
+from math import isqrt
 
 import numpy as np
 import sympy as sp
@@ -24,7 +26,7 @@ from verification.paper.support.linear_cases import (
     draw_linear,
     weights_case,
 )
-from verification.paper.support.tabular_instances import steady, sticky
+from verification.paper.support.tabular_instances import LARGE, steady, sticky
 from verification.runs import Job
 
 _SCOPE = "all d, H and finite state spaces"
@@ -42,9 +44,12 @@ def _aligned(horizon: int, root: int) -> MDP:
     return steady(horizon, (F(1, root),) * root**2)
 
 
-def _cases() -> list[Case]:
-    sizes = ((1, 1), (6, 1), (3, 3))
+def _cases(sizes: Sequence[tuple[int, int]] = ((1, 1), (6, 1), (3, 3))) -> list[Case]:
     return [weights_case(_aligned(H, root), f"one state with d = {root**2} at H = {H}") for H, root in sizes]
+
+
+def _large() -> list[Case]:
+    return _cases([(LARGE, 1), (1, isqrt(LARGE))])
 
 
 def _draw(rng: np.random.Generator) -> Case:
@@ -71,6 +76,7 @@ def weights() -> Method:
         (1, 3, 50),
         proof=linearity.bounds_weights,
         proof_detail=f"{_PROOF} {_GIVEN}",
+        large=_large,
     )
 
 
@@ -84,7 +90,12 @@ def weights() -> Method:
 )
 def triangle() -> Method:
     return OnCases(
-        [linearity.PROOF_G9], _SCOPE, _cases(), proof=linearity.bounds_weights, proof_detail=_PROOF
+        [linearity.PROOF_G9],
+        _SCOPE,
+        _cases(),
+        proof=linearity.bounds_weights,
+        proof_detail=_PROOF,
+        large=_large,
     )
 
 
@@ -136,6 +147,7 @@ def repaired() -> Method:
         linearity.LEMMA_G9,
         _SCOPE,
         [weights_case(mdp, label, norms=REPAIRED_NORMS) for label, mdp in mdps.items()],
+        large=_large,
         proof=partial(linearity.bounds_weights, theta_limit=sp.sqrt(d)),
         proof_detail=f"The triangle inequality gives (1 + sup|V|)√d. {_GIVEN}",
     )

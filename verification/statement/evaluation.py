@@ -78,12 +78,20 @@ class Point(Mapping[str, Values]):
         self._known: dict[str, Values] = {}
 
     def __getitem__(self, name: str) -> Values:
-        if name not in self._known:
-            if name in self._definitions:
-                self._known[name] = self.value(self._definitions[name])
+        pending = [name]  # A dynamic program is a chain of definitions, too long for recursion.
+        while name not in self._known:
+            last = pending[-1]
+            if last not in self._definitions:
+                self._known[pending.pop()] = self._converted(self._values[last])
+            elif unknown := self._first_unknown(self._definitions[last], pending):
+                pending.append(unknown)
             else:
-                self._known[name] = self._converted(self._values[name])
+                self._known[pending.pop()] = self.value(self._definitions[last])
         return self._known[name]
+
+    def _first_unknown(self, tree: Tree, pending: list[str]) -> str | None:
+        names = (n for n in nodes.names_in(tree) if n in self and n not in self._known and n not in pending)
+        return min(names, default=None)
 
     def __contains__(self, name: object) -> bool:
         return name in self._values or name in self._definitions

@@ -60,6 +60,6 @@ def test_a_proof_is_asked_about_the_edited_relation_and_never_overrules_a_case()
     method = OnCases([compare("<=", x, x + y)], "all x, y > 0", CASES, proof=proof)
     assert judged(method).verdict is Verdict.PROVED
     unproved = judged(method, "bound=3")
-    assert (unproved.verdict, unproved.scope) == (Verdict.SUPPORTED, "2 exact cases")
+    assert (unproved.verdict, unproved.scope) == (Verdict.SUPPORTED, "2 exact cases, with x ≤ 3")
     credulous = OnCases([compare("<=", x, y)], "all x, y > 0", CASES, proof=lambda relation: True)
     assert judged(credulous).verdict is Verdict.REFUTED

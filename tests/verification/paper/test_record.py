@@ -6,7 +6,7 @@ from verification import catalogue, record
 from verification.claims import Role
 from verification.consequences import Consequences, Fault
 from verification.executors import available_cores, open_executor
-from verification.referee import referee
+from verification.referee import judge_claim, referee
 from verification.runs import Run
 from verification.verdicts import Verdict
 
@@ -47,3 +47,15 @@ def test_a_bound_tightened_past_its_factor_is_refuted_and_a_loosened_one_is_not(
     assert len(tight) > 30
     assert [r.id for r in tight if r.verdict is not Verdict.REFUTED] == []
     assert [r.id for r in loose if not r.verdict.holds] == []
+
+
+@pytest.mark.parametrize(
+    ("id", "edit"),
+    [
+        ("corollary-2.3", "bound=kappa/(10*H)"),
+        ("assumption-2.2", "bound=min(1/d, 100/d^2)"),
+        ("equation-4/sharp-sum", "bound=10*H"),
+    ],
+)
+def test_an_edit_that_is_false_only_at_large_sizes_is_refuted(id, edit):
+    assert judge_claim(catalogue.lookup(id).changing(edits=[edit])).verdict == "refuted"

@@ -9,7 +9,7 @@ from numerics.mdp import MDP
 from theory.total_variance import Variance
 from verification.methods.cases import Case
 from verification.paper.support.mdp_text import random_seed
-from verification.paper.support.tabular_instances import coin_flip, steady, sticky
+from verification.paper.support.tabular_instances import LARGE, coin_flip, slow_reveal, steady, sticky
 from verification.paper.support.variance_cases import chain_case
 
 SCOPE = "every H, S, A and K, floored or not"
@@ -40,6 +40,15 @@ def chain_cases() -> list[Case]:
         labelled(coin_flip(6), "one coin flip at H = 6", Variance.FLOORED),
         labelled(sticky(0, 2), "two sticky states", Variance.TARGET),
     ]
+
+
+def large_cases() -> list[Case]:
+    """A variance of order H² that is spread over all steps, and many actions."""
+    mdps = {
+        f"a coin tossed at a random step of H = {LARGE}": slow_reveal(LARGE, F(1, 4)),
+        f"{LARGE} even actions": steady(1, (F(1, 2),) * LARGE),
+    }
+    return [labelled(mdp, label, Variance.FLOORED) for label, mdp in mdps.items()]
 
 
 def draw_chain(rng: np.random.Generator) -> Case:

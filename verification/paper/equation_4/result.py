@@ -16,7 +16,7 @@ from verification.claims import Note, NoteKind, Role, claim
 from verification.method import Method
 from verification.methods.cases import Case, OnCases
 from verification.methods.identity import Identity
-from verification.paper.equation_4.cases import SCOPE, chain_cases, draw_chain
+from verification.paper.equation_4.cases import SCOPE, chain_cases, draw_chain, large_cases
 from verification.paper.support.tabular_instances import coin_flip
 from verification.paper.support.variance_cases import chain_case
 
@@ -62,6 +62,7 @@ def tabular_bounds() -> Method:
         chain_cases(),
         draw_chain,
         (1, 3, 60),
+        large=large_cases,
         proof=lambda relation: _under_every_reading(relation, tabular.one_action, cauchy_schwarz(STATES)),
         proof_detail="Each line is rewritten, for symbolic sizes, by inserting C*, by Cauchy-Schwarz "
         "and by the law of total variance, and the result is at most the printed bound. The rules are chosen "

@@ -14,7 +14,7 @@ from theory.total_variance import Variance
 from verification.claims import Role, claim
 from verification.method import Method
 from verification.methods.cases import Case, OnCases
-from verification.paper.equation_4.cases import NAMES, SCOPE, chain_cases, step_cases
+from verification.paper.equation_4.cases import NAMES, SCOPE, chain_cases, large_cases, step_cases
 from verification.paper.support.tabular_instances import coin_flip, sticky
 from verification.paper.support.variance_cases import EPISODES, counts_case
 
@@ -181,6 +181,7 @@ def variance_sum() -> Method:
         [sp.Le(chain["steps"], chain["end"], evaluate=False) for chain in CHAINS],
         SCOPE,
         chain_cases(),
+        large=large_cases,
         proof=lambda relation: all(tabular.follows_by(relation, tabular.total_variance(r)) for r in Variance),
         proof_detail="The law of total variance bounds the sum by (H - 1)²/4, or by H²/4 with the rewards' "
         "own variance. It is taken as given that the floor adds at most 1 at each step.",

@@ -14,7 +14,7 @@ from verification.methods.agreement import Agreement, Experiment
 from verification.methods.cases import Case, OnCases
 from verification.paper.support import rollouts
 from verification.paper.support.mdp_text import quantities, random_seed
-from verification.paper.support.tabular_instances import coin_flip, slow_reveal, sticky
+from verification.paper.support.tabular_instances import LARGE, coin_flip, slow_reveal, sticky
 from verification.paper.support.variance_cases import optimal_case, total_variance_case
 from verification.runs import Job
 
@@ -66,6 +66,7 @@ def _sharp_sum(reading: Variance) -> Method:
         [derived],
         "every horizon, finite MDP and policy",
         _sum_cases(reading),
+        large=lambda: [optimal_case(coin_flip(LARGE), f"one coin flip at H = {LARGE}", reading)],
         proof=lambda relation: follows(relation, derived),
         proof_detail="The sum is one term of the law of total variance, and a quantity of range L has "
         "variance at most L²/4. For Var V alone, the law is applied with each reward replaced by its mean "

@@ -9,6 +9,8 @@ from numerics.mdp import MDP, finite_mdp
 from numerics.rewards import OnTransition
 
 GOOD, BAD, OPEN = range(3)
+LARGE = 256
+"""The horizon or dimension at which an edit that no proof covers is tried as well."""
 
 
 def coin_flip(horizon: int, actions: int = 1) -> MDP:
@@ -22,13 +24,18 @@ def coin_flip(horizon: int, actions: int = 1) -> MDP:
     return finite_mdp(horizon, transitions, [F(1, 2), F(1, 2)], reward_law=OnTransition(pay))
 
 
-def slow_reveal(horizon: int) -> MDP:
-    """The same coin, tossed at a uniformly random step, so that the variance is spread over all steps."""
+def slow_reveal(horizon: int, settled: F = F(0)) -> MDP:
+    """The same coin, tossed at a uniformly random step, so that the variance is spread over all steps.
+
+    With chance `settled` it is tossed before the start, which covers every state at every step.
+    """
     kernels = []
     for step in range(horizon):
         reveal = F(1, horizon - step)
         kernels.append([[[1, 0, 0]], [[0, 1, 0]], [[reveal / 2, reveal / 2, 1 - reveal]]])
-    return finite_mdp(horizon, fractions(kernels), [0, 0, 1], [[1], [0], [F(1, 2)]])
+    return finite_mdp(
+        horizon, fractions(kernels), [settled / 2, settled / 2, 1 - settled], [[1], [0], [F(1, 2)]]
+    )
 
 
 def sticky(seed: int, horizon: int = 6) -> MDP:
