@@ -71,7 +71,8 @@ def finite(name: str, array: NDArray[Any]) -> NDArray[np.float64]:
     sane = (array >= -1e100) & (array <= 1e100)
     if not sane.all():
         place = first_place(~sane)
-        raise InputError(f"{entry(name, place)} is {array[place]}")
+        limit = ", over the limit of 1e100" if np.isfinite(array[place]) else ""
+        raise InputError(f"{entry(name, place)} is {array[place]:g}{limit}")
     return array
 
 

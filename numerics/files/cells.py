@@ -85,7 +85,7 @@ def labels(columns: Sequence[Column]) -> tuple[NDArray[Any], list[NDArray[np.int
     words = {text for text in texts if values[text] is None}
     if words != texts and all(word.casefold() in _NO_NUMBER for word in words):
         texts -= words
-    meanings = {text: text.casefold() if values[text] is None else values[text] for text in texts}
+    meanings = {text: _folded(text) if values[text] is None else values[text] for text in texts}
     label = {text: _label(text, values[text]) for text in texts}
     _check_spellings(columns, meanings, label)
     if all(isinstance(name, int) for name in label.values()):
@@ -107,6 +107,11 @@ def _tidy(column: Column) -> Column:
         if _INVISIBLE.search(text):
             raise column.error(column.first(code), f"{quote(text)} holds an invisible character")
     return replace(column, texts=[" ".join(unicodedata.normalize("NFC", t).split()) for t in column.texts])
+
+
+def _folded(text: str) -> str:
+    """What is left of a label without its letter case, its letter forms and a full stop."""
+    return unicodedata.normalize("NFKC", text).casefold().rstrip(".")
 
 
 def _value(text: str) -> Decimal | None:

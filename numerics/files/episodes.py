@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 REQUIRED = ("episode", "step", "state", "action", "reward", "next_state")
 OPTIONAL = ("terminated", "truncated")
+_LOOKALIKES = ("done", "dones", "terminal", "terminals", "is_terminal")
+"""Some logs set these at a time limit too, so they may or may not mean terminated."""
 
 
 def read_episodes(source: "Path | str | pd.DataFrame") -> Log:
@@ -29,9 +31,9 @@ def read_episodes(source: "Path | str | pd.DataFrame") -> Log:
             table = pa.Table.from_pandas(source)
         except (pa.ArrowException, ValueError) as error:
             raise InputError(f"cannot read the data frame: {error}") from error
-        return _log(columns_of(table, REQUIRED, OPTIONAL))
+        return _log(columns_of(table, REQUIRED, OPTIONAL + _LOOKALIKES))
     try:
-        return _log(read_table(Path(source), REQUIRED, OPTIONAL))
+        return _log(read_table(Path(source), REQUIRED, OPTIONAL + _LOOKALIKES))
     except InputError as error:
         raise InputError(f"{source}: {error}") from error
 
@@ -67,6 +69,11 @@ def check_suffix(path: Path | str) -> str:
 
 
 def _log(columns: dict[str, Column]) -> Log:
+    if "terminated" not in columns and (unclear := next((n for n in _LOOKALIKES if n in columns), None)):
+        raise InputError(
+            f"the column {unclear} may or may not mean that nothing more is earned. If it does, name it "
+            "terminated; where it only marks a time limit, move the mark to a column truncated"
+        )
     _, (episode,) = cells.labels([columns["episode"]])
     states, (state, next_state) = cells.labels([columns["state"], columns["next_state"]])
     actions, (action,) = cells.labels([columns["action"]])

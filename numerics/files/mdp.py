@@ -95,6 +95,11 @@ def check_size(horizon: int, states: int, actions: int) -> None:
 def _check_names(names: list[str]) -> None:
     """A misspelt optional table would otherwise be replaced by its default in silence."""
     for name in names:
+        if name.casefold().startswith(("terminal", "terminated", "done")):
+            raise InputError(
+                f"it has an array named {quote(name)}, which is not read: leave it out, and let each final "
+                "state lead only to itself and pay nothing"
+            )
         near = get_close_matches(name.casefold(), NAMES, n=1, cutoff=0.7)
         if near and near[0] not in names:
             raise InputError(f"it has an array named {quote(name)}; did you mean {near[0]}?")

@@ -88,6 +88,9 @@ def test_short_episodes_may_all_be_marked_truncated(read):
 
 
 REFUSED = [
+    (CLEAN.replace("terminated", "Done"), "the column done may or may not mean"),
+    (f"{HEADER}\n0,0,ill,0,0,ill.,0\n", "'ill.' may or may not be the 'ill'"),
+    (f"{HEADER}\n0,0,ill,0,0,ｉｌｌ,0\n", "'ｉｌｌ' may or may not be the 'ill'"),
     (CLEAN.replace("0,1,2", "0,2,2"), "row 3, column step: episode '0' jumps from step 0 to step 2"),
     (CLEAN + ROWS[0], "row 5, column step: episode '0' has step 0 twice, here and in row 2"),
     (CLEAN.replace("1,0,2", "1,1,2"), "row 4, column step: episode '1' starts at step 1"),
@@ -106,7 +109,7 @@ REFUSED = [
     (CLEAN.replace("true", "2"), "row 4, column terminated: '2' is neither true nor false"),
     (CLEAN.replace("true", ""), "row 4, column terminated: the cell is empty"),
     (CLEAN.replace("2,false", "2,true"), "row 2, column terminated: episode '0' is terminated here"),
-    (CLEAN.replace("terminated", "done"), "row 4, column step: .* 1 of 2 steps; add a column named termin"),
+    (CLEAN.replace("terminated", "note"), "row 4, column step: .* 1 of 2 steps; add a column named termin"),
     (CLEAN.replace("0.5", "0,5"), "row 2 does not have the 7 cells of the header in row 1, but 8"),
     (CLEAN.replace("-1.25,", ""), "row 3 does not have the 7 cells"),
     (CLEAN.replace(",", ";").replace("0.5", "0,5"), "row 3, column reward: .* different decimal marks"),
