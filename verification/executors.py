@@ -16,6 +16,7 @@ from numerics.errors import InputError
 T = TypeVar("T")
 CONNECT_SECONDS = 5
 WORKER_SECONDS = 30
+MOST_DEFAULT_JOBS = 8
 _TURN = threading.RLock()
 
 
@@ -47,9 +48,10 @@ class _Elsewhere(Executor):
 
 
 def available_cores() -> int:
+    """The number of local workers, unless the user names one."""
     from loky import cpu_count
 
-    return int(cpu_count())
+    return min(int(cpu_count()), MOST_DEFAULT_JOBS)
 
 
 @contextmanager

@@ -69,8 +69,10 @@ def load(path: Path | str) -> list[StatedClaim]:
     """The [[claim]] tables of a TOML file. All of them are parsed before any is judged."""
     path = Path(path)
     try:
-        if not path.is_file() or path.stat().st_size > MAX_BYTES:
-            raise InputError(f"{path} is not a file of at most {MAX_BYTES:,} bytes")
+        if not path.is_file():
+            raise InputError(f"{path} is not a regular file" if path.exists() else f"there is no file {path}")
+        if path.stat().st_size > MAX_BYTES:
+            raise InputError(f"{path} is over the limit of {MAX_BYTES:,} bytes")
         document = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except (OSError, UnicodeError, RecursionError, tomllib.TOMLDecodeError) as error:
         raise InputError(f"cannot read {path} as TOML in UTF-8: {error}") from error

@@ -54,7 +54,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    is_file = arguments.claim.lower().endswith(".toml")
+    is_file = options.looks_like_file(arguments.claim)
     claims = (
         _from_file(arguments)
         if is_file

@@ -15,7 +15,6 @@ from verification.views.phrases import plural
 from verification.views.screen import Screen, progress_bar
 
 PICTURES = (".png", ".pdf", ".svg")
-MOST_DEFAULT_JOBS = 8
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -50,7 +49,7 @@ def run(arguments: argparse.Namespace) -> int:
     mdp = load_mdp(arguments.mdp, arguments.horizon, arguments.behaviour)
     screen = Screen()
     screen.paragraph(f"{arguments.mdp}: {problem.describe(mdp)}.")
-    jobs = arguments.jobs or min(available_cores(), MOST_DEFAULT_JOBS)
+    jobs = arguments.jobs or available_cores()
     total = 2 * arguments.runs * len(set(arguments.episodes))
     with open_executor(jobs, arguments.scheduler) as executor, progress_bar(total, "Data sets") as advance:
         comparison = compare(mdp, arguments.episodes, arguments.runs, arguments.seed, executor, advance)

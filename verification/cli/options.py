@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 import argparse
+import re
 from collections.abc import Callable
 from pathlib import Path
 
@@ -47,4 +48,9 @@ def add_workers(parser: argparse.ArgumentParser) -> None:
 
 def names_report(source: str) -> bool:
     """Whether an argument of the form ID|REPORT.json is the latter."""
-    return source.lower().endswith(".json") or Path(source).is_file()
+    return looks_like_file(source) or Path(source).is_file()
+
+
+def looks_like_file(word: str) -> bool:
+    """Whether a word ends as a file's name does, and as neither an id nor a statement can."""
+    return re.search(r"\.[A-Za-z]{3,5}$", word) is not None

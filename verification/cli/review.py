@@ -43,6 +43,8 @@ def run(arguments: argparse.Namespace) -> int:
     consequences = Consequences(report.claims, catalogue.claims().values() if of_paper else ())
     format = FORMATS[arguments.format or ("tex" if output and output.suffix == ".tex" else "md")]
     text = render(list(review(report, consequences)), format)
+    if isinstance(format, Latex):
+        text = f"% Needs \\usepackage{{amsmath,amssymb}}.\n{text}"
     if output:
         write_text(output, text)
     else:

@@ -11,15 +11,13 @@ from verification.report import Report
 from verification.runs import Effort, Run
 from verification.views.screen import progress_bar
 
-MOST_DEFAULT_JOBS = 8
-
 
 def referee_paper(
     claims: Sequence[Claim], run: Run, jobs: int | None = None, scheduler: str | None = None
 ) -> Report:
     """The report on these claims, with the notes that are about them."""
     small = len(claims) == 1 and run.effort is not Effort.THOROUGH
-    jobs = jobs or (1 if small else min(available_cores(), MOST_DEFAULT_JOBS))
+    jobs = jobs or (1 if small else available_cores())
     with open_executor(jobs, scheduler) as executor, progress_bar(len(claims), "Judged") as advance:
         report = referee(claims, run, executor, advance)
     ids = {claim.id for claim in claims if not claim.changed}

@@ -49,7 +49,7 @@ def run(arguments: argparse.Namespace) -> int:
         sys.stdout.write(script)
         return Status.OK
     write_text(output, script)
-    needs = "mpmath" if "\nimport mpmath\n" in script else "only the standard library"
+    needs = "mpmath" if "\n    import mpmath\n" in script else "only the standard library"
     what = exact[0].id if len(exact) == 1 else plural(len(exact), "claim")
     Screen().paragraph(f"Wrote {output}, which rechecks {what} and needs {needs}.")
     return Status.OK

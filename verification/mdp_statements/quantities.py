@@ -51,7 +51,7 @@ def _mentions(horizon: int) -> Mapping[str, set[str]]:
 
 
 @cache
-def _definitions(horizon: int) -> Mapping[str, str]:
+def _definitions(horizon: int) -> dict[str, str]:
     """Each definition uses only the tables and the definitions before it."""
     is_first_best = (
         "Q_star[h, s, a] == V_star[h, s] and all(Q_star[h, s, b] < V_star[h, s] for b in range(a))"

@@ -1,5 +1,6 @@
 """A counterexample as text that anyone can check again."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -17,8 +18,10 @@ from verification.statement.nodes import Tree
 from verification.statement.parser import parse
 from verification.statement.ranks import rank
 from verification.statement.text import literal
+from verification.statement.tokens import NAME
 
 _SHORT = 60
+_MOST_ENTRIES = 6
 _LEFT, _RIGHT = sympy.Symbol("left side"), sympy.Symbol("right side")
 
 
@@ -48,7 +51,7 @@ class Trees:
 
 @dataclass(frozen=True)
 class Certificate:
-    """Literal `values`, then `definitions` that may each use the names before it, hypotheses, and a claim."""
+    """Literal `values`, `definitions` that may use them and one another, hypotheses, and a claim."""
 
     values: Mapping[str, str]
     definitions: Mapping[str, str] = field(default_factory=dict)
@@ -59,10 +62,10 @@ class Certificate:
         values = {name: _parsed(text, ()) for name, text in self.values.items()}
         ranks = {name: rank(tree, {}) for name, tree in values.items()}
         definitions = {}
-        for name, text in self.definitions.items():
+        for name in _in_order(self.definitions):
             if name in ranks:
                 raise StatementError(f"{name} has both a value and a definition")
-            definitions[name] = _parsed(text, tuple(ranks.items()))
+            definitions[name] = _parsed(self.definitions[name], tuple(ranks.items()))
             ranks[name] = rank(definitions[name], ranks)
         conditions = [_parsed(text, tuple(ranks.items())) for text in (*self.given, self.claim)]
         for text, tree in zip((*self.given, self.claim), conditions, strict=True):
@@ -99,7 +102,29 @@ class Certificate:
             return _shown(decider, claim, 6), "1"
         decider = Decider(trees.values, trees.definitions | {_LEFT.name: claim.lhs, _RIGHT.name: claim.rhs})
         digits = _digits_to_differ(decider)
+        if entry := _worst_entry(decider, claim.rel_op, digits):
+            return entry
         return _shown(decider, _LEFT, digits), _shown(decider, _RIGHT, digits)
+
+
+def _in_order(definitions: Mapping[str, str]) -> list[str]:
+    """Each name after those that it uses, and else as given: a JSON tool may have sorted the keys."""
+    ordered: list[str] = []
+    waiting = {name: _free_names(text) & definitions.keys() for name, text in definitions.items()}
+    while waiting:
+        name = next((name for name, uses in waiting.items() if waiting.keys().isdisjoint(uses)), None)
+        if name is None:
+            raise StatementError(f"the definition of {next(iter(waiting))} is circular")
+        ordered.append(name)
+        del waiting[name]
+    return ordered
+
+
+@lru_cache(maxsize=1024)
+def _free_names(text: str) -> frozenset[str]:
+    """Names that are not called, nor bound by `for`, nor keywords such as `axis=`."""
+    words = re.findall(rf"(?<![\w.])({NAME.pattern})(?![\w(]|=[^=])", text)
+    return frozenset(words) - frozenset(re.findall(rf"\bfor ({NAME.pattern})", text))
 
 
 @lru_cache(maxsize=1024)
@@ -152,6 +177,19 @@ def _digits_to_differ(decider: Decider) -> int:
     ]
     agreed = min((-float(share.log() / arb(10).log()) for share in shares if share > 0), default=0)
     return int(np.clip(agreed + 3, 6, 300))
+
+
+def _worst_entry(decider: Decider, operator: str, digits: int) -> tuple[str, str] | None:
+    """Of arrays too long to print, the two sides where they are furthest on the wrong side."""
+    try:
+        left, right = np.broadcast_arrays(*(decider.value(side, 4 * digits) for side in (_LEFT, _RIGHT)))
+    except (Undefined, Undecided):
+        return None
+    if left.size <= _MOST_ENTRIES or operator == "!=":
+        return None
+    faults = {"<": left - right, ">": right - left, "=": abs(left - right)}[operator[0]]
+    index = max(np.ndindex(left.shape), key=lambda at: arb(faults[at]).mid())
+    return f"{_short(left[index], digits)} at entry {list(index)}", _short(right[index], digits)
 
 
 def _shown(decider: Decider, expression: Tree, digits: int) -> str:

@@ -204,6 +204,8 @@ class _Parser:
                 raise self.error(token, "write a norm as norm(x), and a nested absolute value as abs(x)")
             inner = self.expression(_SUM)
             self.expect(bar)
+            if self.next.kind is Kind.NAME and self.next.text[0] in "_₁₂":
+                raise self.error(self.next, "write this norm as norm(x, 1), norm(x, 2) or sqrt(x @ A @ x)")
             return call("abs" if bar == "|" else "norm", inner)
         raise self.unexpected("a number, a name or a bracket")
 
@@ -216,6 +218,8 @@ class _Parser:
                 return written(meaning)
         if spelling in vocabulary.CONSTANTS:
             return vocabulary.CONSTANTS[spelling]
+        if spelling in vocabulary.FUNCTIONS and spelling not in ("gamma", "Phi"):
+            raise self.error(token, f"{spelling} is a function, and needs brackets: {spelling}(x)")
         if spelling == "I":
             raise self.error(token, "unknown name 'I' (the identity matrix is eye(d))")
         raise self.error(token, f"unknown name '{token.text}'{suggestion(spelling, list(self.names))}")

@@ -50,6 +50,7 @@ class Statement:
                 hypotheses.append(_condition(hypothesis, ranks))
         with _within("the claim"):
             statement = cls(_condition(claim, ranks), domains, tuple(hypotheses))
+        statement.check_matrix_powers()
         statement.check_shapes()
         statement.readings()
         return statement
@@ -95,6 +96,21 @@ class Statement:
             given=tuple(map(to_text, self.hypotheses)),
             claim=to_text(self.claim),
         )
+
+    def check_matrix_powers(self) -> None:
+        """A root of a matrix is past the language. It must not pass for a statement with no value."""
+        reals = {name for name, domain in self.variables.items() if not domain.is_integer}
+        for node in (node for tree in (self.claim, *self.given) for node in nodes.walk(tree)):
+            if nodes.is_call(node, "matrix_power") and any(
+                (part.is_Rational and not part.is_Integer)
+                or (type(part) is nodes.Power and part.exp == -1)
+                or (part.is_Symbol and part.name in reals)
+                for part in nodes.walk(node.operands[1])
+            ):
+                raise StatementError(
+                    f"a matrix has whole powers only, not {to_text(node.operands[1])[:30]}: for the root of "
+                    "A, declare R as psd(d) or pd(d) and write R @ R in place of A"
+                )
 
     def check_shapes(self) -> None:
         """Raise StatementError if shapes do not fit when the sizes differ and no hypothesis ties them."""

@@ -80,7 +80,10 @@ def tokenize(text: str) -> list[Token]:
     while position < len(text):
         match = _TOKEN.match(text, position)
         if match is None:
-            raise mistake(text, position, f"{text[position]!r} has no meaning in a statement")
+            problem = f"{text[position]!r} has no meaning in a statement"
+            if text[position] in "\\{}$":
+                problem = "LaTeX is not read: write sqrt(x + y), a/b, x^(1/2) and <="
+            raise mistake(text, position, problem)
         if match["number"] and (len(match[0]) > MAX_DIGITS or abs(int(match["exponent"] or 0)) > MAX_DIGITS):
             raise mistake(text, position, f"this number is past the limit of {MAX_DIGITS} digits")
         tokens.extend(_standard(match))

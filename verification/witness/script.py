@@ -21,6 +21,11 @@ _INTERVALS = "\nIrrational numbers are intervals that round outwards, so roundin
 _TIES = """
 Some irrational numbers here are exactly equal, which no interval can show. Square roots of fractions
 are compared exactly; any other tie is taken on the agreement of the digits, and a NOTE is printed."""
+_MPMATH = """try:
+    import mpmath
+except ImportError:
+    print("Nothing was checked: this script needs mpmath (pip install mpmath).")
+    sys.exit(2)"""
 _ENDING = """if __name__ == "__main__":
     sys.stdout.reconfigure(errors="backslashreplace")
     confirmed = all(main())
@@ -112,7 +117,8 @@ def _joined(about: str, code: str, sources: dict[str, str]) -> str:
     imports = [source for source in sources.values() if source.startswith(("import ", "from "))]
     constants = [source for name, source in sources.items() if name in ("DIGITS", "DOWN", "UP")]
     rest = [source for source in sources.values() if source not in imports + constants]
-    imports = sorted([*imports, "import sys"], key=lambda line: (line.startswith("from"), line))
-    head = "\n\n".join(filter(None, (f'"""{about}"""', "\n".join(imports), "\n".join(constants))))
+    imports = sorted({*imports, "import sys"} - {"import mpmath"}, key=lambda i: (i.startswith("from"), i))
+    parts = (f'"""{about}"""', "\n".join(imports), _MPMATH * ("mpmath" in sources), "\n".join(constants))
+    head = "\n\n".join(filter(None, parts))
     rule = "# What follows is general arithmetic and printing, and knows nothing of the claim."
     return "\n\n\n".join([head, code, rule, *rest, _ENDING]) + "\n"

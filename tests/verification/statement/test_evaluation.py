@@ -192,3 +192,15 @@ def test_certificate(given, claim, outcome):
 def test_sides_have_enough_digits_to_differ():
     left, right = Certificate({"x": "1e-9"}, {}, (), "exp(x) <= 1 + x").sides()
     assert Fraction(left) > Fraction(right)
+
+
+def test_a_long_chain_of_definitions_is_checked_in_any_order():
+    chain = {f"x{n}": f"x{n - 1} + sum(1 for last in range(2))" for n in range(1, 401)} | {"last": "x400"}
+    for definitions in chain, dict(sorted(chain.items())):
+        assert Certificate({"x0": "0"}, definitions, (), "last < 800").check() is Outcome.VIOLATED
+        assert Certificate({"x0": "0"}, definitions, (), "last <= 800").check() is Outcome.SATISFIED
+
+
+def test_sides_of_long_arrays_name_the_worst_entry():
+    certificate = Certificate({"x": "[1, 5, 2, 9, 3, 3, 8]"}, {}, (), "x <= 4")
+    assert certificate.sides() == ("9 at entry [3]", "4")

@@ -40,7 +40,9 @@ def _constants(node: Tree) -> Iterator[tuple[Tree, Tree]]:
         if node != 0:
             yield abs(node), _UNKNOWN if node > 0 else nodes.negative(_UNKNOWN)
         return
-    if isinstance(node, nodes.Index | nodes.Clause) or nodes.is_call(node, "range", "eye", "ones", "zeros"):
+    if isinstance(node, nodes.Index | nodes.Clause) or nodes.is_call(
+        node, "range", "eye", "ones", "zeros", "mod"
+    ):
         return
     is_first_only = type(node) is nodes.Power or nodes.is_call(
         node, "norm", "sum", "min", "max", "matrix_power"

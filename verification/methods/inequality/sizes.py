@@ -25,6 +25,7 @@ class SizeSampler:
             if condition.is_Relational and condition.rel_op != "!="
             for found in solutions(condition, statement.variables)
         ]
+        self.lengths = {n for d in statement.variables.values() for s in d.shape for n in nodes.names_in(s)}
         self.ceilings = {name: self._ceiling(name) for name in self.names}
 
     def _ceiling(self, name: str) -> int:
@@ -50,8 +51,10 @@ class SizeSampler:
             blur = np.exp(rng.standard_normal(_TRIES) * np.linspace(0, 3, _TRIES))
             offset = (offsets[name] + 1) * blur - 1
             if self.statement.variables[name].is_integer:
+                is_free = name not in self.lengths and not np.isfinite(low).all()
+                floor = -2 * np.round(offset) if is_free and rng.random() < 0.5 else 0
                 low, high = (
-                    np.ceil(np.where(np.isfinite(low), low, np.minimum(0, high - 2 * offset))),
+                    np.ceil(np.where(np.isfinite(low), low, np.minimum(floor, high - 2 * offset))),
                     np.floor(high),
                 )
                 inside = low + np.floor(rng.random(_TRIES) ** 0.5 * (high - low + 1))

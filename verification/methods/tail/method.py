@@ -43,6 +43,8 @@ class Tail(Method):
     name: ClassVar[str] = "tail"
 
     def __post_init__(self) -> None:
+        if callable(self.experiments):
+            raise InputError("a family is made by calling it, as in binomial()")
         if not isinstance(self.experiments, Family) and (self.variables or not self.experiments):
             raise InputError("a tail bound needs experiments; `variables` go with a family")
         names, is_open = self._known(), any(isinstance(e, Sampled) for e in self._listed())

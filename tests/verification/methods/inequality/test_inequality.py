@@ -9,6 +9,7 @@ import sympy
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from numerics.errors import InputError
 from verification.claims import Claim
 from verification.methods.inequality import Inequality, proofs, smt
 from verification.referee import judge_claim
@@ -181,3 +182,14 @@ def test_what_is_proved_holds_and_is_defined_on_a_grid(claim, x, y, given):
                 Decider(dict(zip("xy", point, strict=True))), statement.hypotheses, statement.claim
             )
             assert outcome not in (Outcome.VIOLATED, Outcome.UNDEFINED), point
+
+
+def test_the_end_of_a_range_may_be_negative():
+    result = judged("sum(1 for t in range(-n, n + 1)) == 2*n + 1", {"n": "integer"})
+    assert values_of(result)["n"] < 0
+
+
+@pytest.mark.parametrize("power", ["(-1/2)", "0.5", "(1/d)", "t"])
+def test_a_root_of_a_matrix_is_refused_and_not_called_undefined(power):
+    with pytest.raises(InputError, match="whole powers"):
+        Inequality(f"psd(A^{power})", {"d": "integer>=1", "A": "pd(d)", "t": "positive"})
