@@ -37,7 +37,7 @@ RUNS = 20
 MOST_RUNS = 10_000
 CONFIDENCE = 0.95
 _TUNING, _SCORING = 0, 1
-_MULTIPLIERS = (*MULTIPLIERS, 10.0)
+TUNING_MULTIPLIERS = (*MULTIPLIERS, 10.0)
 """One more than `fit` tries, in fairness to PEVI, whose bonus does not grow with the variance."""
 
 
@@ -110,7 +110,7 @@ def compare(
         return np.concatenate([future.result() for future in futures])[:runs]
 
     shared = mdp.dimension, mdp.horizon, trials.scale.spread
-    candidates = [s for variant in Variant for s in grid(variant, *shared, multipliers=_MULTIPLIERS)]
+    candidates = [s for variant in Variant for s in grid(variant, *shared, multipliers=TUNING_MULTIPLIERS)]
     results: list[Score] = []
     with suppress(KeyboardInterrupt):
         for size in sizes:

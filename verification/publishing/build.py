@@ -10,8 +10,6 @@ from verification.executors import available_cores, open_executor
 from verification.publishing import output, sources, staging, typesetting
 from verification.report import Report
 
-MOST_JOBS = 8
-
 
 def build(
     report: Report,
@@ -28,7 +26,7 @@ def build(
         say("Running the chapters and drawing the figures.")
         staging.copy_sources(book, staged)
         staging.write_settings(report, staged)
-        with open_executor(min(available_cores(), MOST_JOBS)) as executor:
+        with open_executor(available_cores()) as executor:
             tasks = staging.start_chapters(report, staged, extras / "_sources", executor)
             tasks += staging.start_plots(report, staged, ["svg", "pdf"] if pdf else ["svg"], executor)
             staging.write_pages(report, staged)

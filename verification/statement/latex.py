@@ -58,8 +58,9 @@ def _name(name: str) -> str:
 
     def word(letters: str) -> str:
         translated = str(translate(letters))
-        is_long = translated == letters and len(letters) > 1 and letters.isalpha()
-        return rf"\mathrm{{{letters}}}" if is_long else translated
+        # Sympy takes an ending for an accent: rightly in xbar, and wrongly in typical.
+        is_word = re.search(r"(?<![\\A-Za-z])[A-Za-z]{2}", translated)
+        return rf"\mathrm{{{letters}}}" if is_word else translated
 
     return word(head) + (f"_{{{','.join(map(word, subscripts))}}}" if subscripts else "")
 

@@ -54,9 +54,9 @@ def dependents_phrase(ids: Sequence[str]) -> str:
 def power_phrase(result: Result) -> str | None:
     sentences = []
     if result.factor is not None:
-        sentences.append(
-            f"The check fails once the bound is tightened by a factor of {number(result.factor, 3)}."
-        )
+        factor = number(result.factor, 3)
+        how = "by under 1%" if factor == "1" else f"by a factor of {factor}"
+        sentences.append(f"The check fails once the bound is tightened {how}.")
     if result.mutants:
         sentences.append(f"It refutes {mutants_phrase(result)}.")
     return " ".join(sentences) or None
