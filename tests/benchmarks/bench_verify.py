@@ -32,7 +32,7 @@ def timeless(path):
 
 
 def ceiling():
-    """What two cores give here to work that shares nothing: shared caches and hyperthreads keep it below 2."""
+    """What two cores give here to work that shares nothing. Hyperthreads can keep it below 2."""
     command = [sys.executable, "-m", "verification.cli", "verify", "equation-4", "theorem-3.5", "--jobs", "1"]
     seconds = []
     for copies in 1, 2:
