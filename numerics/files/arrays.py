@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from numerics.errors import InputError
 
+LARGEST_NUMBER = 1e100
 MAX_BYTES = 2**31
 MAX_ENTRIES = MAX_BYTES // 8
 # MemoryError is how numpy reports a header that promises far more than the file holds.
@@ -68,10 +69,10 @@ def finite(name: str, array: NDArray[Any]) -> NDArray[np.float64]:
     if array.size > MAX_ENTRIES:
         raise InputError(f"{name} has {array.size:,} entries, over the limit of {MAX_ENTRIES:,}")
     array = array.astype(np.float64, copy=False)
-    sane = (array >= -1e100) & (array <= 1e100)
+    sane = (array >= -LARGEST_NUMBER) & (array <= LARGEST_NUMBER)
     if not sane.all():
         place = first_place(~sane)
-        limit = ", over the limit of 1e100" if np.isfinite(array[place]) else ""
+        limit = f", over the limit of {LARGEST_NUMBER:g}" if np.isfinite(array[place]) else ""
         raise InputError(f"{entry(name, place)} is {array[place]:g}{limit}")
     return array
 

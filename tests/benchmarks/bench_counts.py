@@ -6,11 +6,11 @@ Times are CPU seconds on one thread, the least of a few repeats taken in turn.
 """
 
 import sys
-import time
 from fractions import Fraction
 
 import numpy as np
 from threadpoolctl import threadpool_limits
+from timing import least_times
 
 from numerics import instances
 from numerics.algorithm import vapvi
@@ -19,7 +19,6 @@ from numerics.finite import solve
 from numerics.simulation import sample_counts, sample_episodes
 
 RUNS = 1024
-REPEATS = 3
 
 
 def plain_vapvi(phi, data, variance_data):
@@ -40,16 +39,6 @@ def plain_vapvi(phi, data, variance_data):
         bonus = np.sqrt(d * ((table @ inverse) * table).sum(axis=1))
         value = np.clip(table @ w - bonus, 0, H - h).reshape(S, -1).max(axis=1)
     return value
-
-
-def least_times(*tasks):
-    times = np.empty((REPEATS, len(tasks)))
-    for repeat in range(REPEATS):
-        for index, task in enumerate(tasks):
-            start = time.process_time()
-            task()
-            times[repeat, index] = time.process_time() - start
-    return times.min(axis=0)
 
 
 def main():

@@ -7,12 +7,12 @@ tracemalloc sees during the fit, beyond the data.
 """
 
 import sys
-import time
 import tracemalloc
 
 import numpy as np
 from scipy.linalg.blas import dtrmm
 from threadpoolctl import threadpool_limits
+from timing import least_times
 
 from numerics import continuous, finite
 from numerics.algorithm import vapvi
@@ -54,16 +54,6 @@ def bare_products(x, whitener, multiply):
                 np.vecdot(whitened, whitened), x @ w
 
 
-def least_times(*tasks, repeats=REPEATS):
-    times = np.empty((repeats, len(tasks)))
-    for repeat in range(repeats):
-        for index, task in enumerate(tasks):
-            start = time.process_time()
-            task()
-            times[repeat, index] = time.process_time() - start
-    return times.min(axis=0)
-
-
 def peak_megabytes(task):
     tracemalloc.start()
     task()
@@ -91,6 +81,7 @@ def main():
         fit,
         lambda: bare_products(x, whitener, np.matmul),
         lambda: bare_products(x, whitener, triangular_product),
+        repeats=REPEATS,
     )
     bare = min(general, triangular)
     growth = least_times(tenfold, repeats=2)[0] / ours
@@ -107,7 +98,7 @@ def main():
     def one_hot():
         return finite.solve(algorithm, FeatureTable(716, 25), *data).q_hat
 
-    (seconds,) = least_times(one_hot)
+    (seconds,) = least_times(one_hot, repeats=REPEATS)
     print(f"one-hot, K = 1e5, d = 17,900, H = 20: {seconds:.2f} s, {peak_megabytes(one_hot):.0f} MB")
     return int(ours > 1.3 * bare or growth > 13 or large > 1.5 * small)
 

@@ -42,9 +42,7 @@ def run(arguments: argparse.Namespace) -> int:
     of_paper = any(result.role is not Role.USER for result in report.claims)
     consequences = Consequences(report.claims, catalogue.claims().values() if of_paper else ())
     format = FORMATS[arguments.format or ("tex" if output and output.suffix == ".tex" else "md")]
-    text = render(list(review(report, consequences)), format)
-    if isinstance(format, Latex):
-        text = f"% Needs \\usepackage{{amsmath,amssymb}}.\n{text}"
+    text = format.preamble + render(list(review(report, consequences)), format)
     if output:
         write_text(output, text)
     else:

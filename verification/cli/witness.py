@@ -17,7 +17,7 @@ from verification.runs import Run
 from verification.verdicts import Verdict
 from verification.views.phrases import plural, tally
 from verification.views.screen import Screen, printable
-from verification.witness.script import has_certificate, witness_script
+from verification.witness.script import has_certificate, needs_mpmath, witness_script
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -49,7 +49,7 @@ def run(arguments: argparse.Namespace) -> int:
         sys.stdout.write(script)
         return Status.OK
     write_text(output, script)
-    needs = "mpmath" if "\n    import mpmath\n" in script else "only the standard library"
+    needs = "mpmath" if needs_mpmath(script) else "only the standard library"
     what = exact[0].id if len(exact) == 1 else plural(len(exact), "claim")
     Screen().paragraph(f"Wrote {output}, which rechecks {what} and needs {needs}.")
     return Status.OK

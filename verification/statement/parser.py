@@ -18,6 +18,8 @@ _CHOICE, _OR, _AND, _NOT, _COMPARISON, _SUM, _PRODUCT, _SIGN = range(8)
 _LOEWNER = {"⪯": "psd", "≺": "pd", "⪰": "psd", "≻": "pd"}
 _COMPARISONS = (*nodes.COMPARISONS, "=", *_LOEWNER)
 _CLOSING = {"(": ")", "[": "]"}
+_ALSO_VARIABLES = ("gamma", "Phi")
+"""Functions whose names more often stand for a variable."""
 
 
 def parse(text: str, names: Mapping[str, Tree] | None = None, ranks: Mapping[str, int] | None = None) -> Tree:
@@ -218,7 +220,7 @@ class _Parser:
                 return written(meaning)
         if spelling in vocabulary.CONSTANTS:
             return vocabulary.CONSTANTS[spelling]
-        if spelling in vocabulary.FUNCTIONS and spelling not in ("gamma", "Phi"):
+        if spelling in vocabulary.FUNCTIONS and spelling not in _ALSO_VARIABLES:
             raise self.error(token, f"{spelling} is a function, and needs brackets: {spelling}(x)")
         if spelling == "I":
             raise self.error(token, "unknown name 'I' (the identity matrix is eye(d))")
@@ -227,7 +229,7 @@ class _Parser:
     def function(self, token: Token, operands: list[Tree]) -> Tree:
         name = spelled_out(token.text)
         is_variable = name in map(spelled_out, self.names)
-        if is_variable and (name not in vocabulary.FUNCTIONS or name in ("gamma", "Phi")):
+        if is_variable and (name not in vocabulary.FUNCTIONS or name in _ALSO_VARIABLES):
             raise self.error(self.next, f"{token.text} is not a function (a product needs *)")
         if name not in vocabulary.FUNCTIONS:
             raise self.error(token, f"unknown function '{name}'{suggestion(name, vocabulary.FUNCTIONS)}")

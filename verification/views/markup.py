@@ -45,6 +45,8 @@ Block = Heading | Paragraph | Bullets
 
 
 class Format(Protocol):
+    preamble: str
+
     def span(self, span: Span) -> str: ...
 
     def heading(self, text: str) -> str: ...
@@ -67,6 +69,8 @@ def render(blocks: Sequence[Block], format: Format) -> str:
 class Markdown:
     """CommonMark. Formulas are code spans, since sites disagree on how mathematics is written."""
 
+    preamble = ""
+
     def span(self, span: Span) -> str:
         if isinstance(span, Code) or not isinstance(span, str):
             text = printable(span if isinstance(span, str) else to_text(span))
@@ -87,7 +91,9 @@ class Markdown:
 
 
 class Latex:
-    """ASCII for any engine, which needs the packages amsmath and amssymb."""
+    """ASCII for any engine."""
+
+    preamble = "% Needs \\usepackage{amsmath,amssymb}.\n"
 
     def span(self, span: Span) -> str:
         if not isinstance(span, str):

@@ -37,6 +37,10 @@ def has_certificate(result: Result) -> bool:
     return result.verdict.fails and result.witness is not None and bool(result.witness.certificates)
 
 
+def needs_mpmath(script: str) -> bool:
+    return _MPMATH in script
+
+
 def witness_script(*results: Result) -> str:
     """A stand-alone script that rechecks the counterexamples in these results.
 

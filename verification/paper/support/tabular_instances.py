@@ -8,7 +8,7 @@ from numerics.arithmetic import fractions
 from numerics.mdp import MDP, finite_mdp
 from numerics.rewards import OnTransition
 
-GOOD, BAD, OPEN = range(3)
+GOOD = 0
 LARGE = 256
 """The horizon or dimension at which an edit that no proof covers is tried as well."""
 
